@@ -1,0 +1,43 @@
+"""Time, and the ids and positions that are drawn from it."""
+
+import os
+import threading
+import time
+from datetime import UTC, datetime
+from uuid import UUID
+
+_lock = threading.Lock()
+_last_tick = 0
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def whole_second(moment: datetime) -> datetime:
+    return moment.replace(microsecond=0)
+
+
+def microseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1_000_000)
+
+
+def tick() -> int:
+    """Microseconds since 1970, never the same twice in a row."""
+    global _last_tick
+    current = time.time_ns() // 1000
+    with _lock:
+        # Follows the clock when it is set back by more than a second.
+        _last_tick = _last_tick + 1 if _last_tick - 1_000_000 < current <= _last_tick else current
+        return _last_tick
+
+
+def new_id() -> UUID:
+    """A version 7 UUID: ordered by time, so that new rows share a few index pages."""
+    milliseconds, rest = divmod(tick(), 1000)
+    random = int.from_bytes(os.urandom(8)) >> 2
+    return UUID(int=milliseconds << 80 | 7 << 76 | rest << 64 | 2 << 62 | random)
+
+
+def on_wire(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).isoformat()[:19] + "Z" if moment else None

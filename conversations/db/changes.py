@@ -1,0 +1,96 @@
+"""A transaction whose writes are gathered and made in bulk.
+
+Rules are written for one conversation, on objects in memory, and so serve a single request and a
+batch of a thousand alike. Call `flush` before a query that must see what was changed.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import IntegrityError, OperationalError, connections, models
+from django.db.transaction import atomic, on_commit
+
+from conversations.db.bulk import insert_rows, update_rows
+from conversations.wakeups import Lane, wake
+
+M = TypeVar("M", bound=models.Model)
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# SQLite's writers wait by sleeping and trying again. Threads that queue here take turns at once.
+_sqlite_turn = threading.RLock()
+
+
+class Changes:
+    def __init__(self) -> None:
+        self._new: dict[type, list[models.Model]] = defaultdict(list)
+        self._changed: dict[int, tuple[models.Model, set[str]]] = {}
+        self.lanes: set[Lane] = set()
+
+    def add(self, row: M) -> M:
+        self._new[type(row)].append(row)
+        return row
+
+    def set(self, row: models.Model, **values: Any) -> None:
+        """Only what differs is written. Give a foreign key by its id: `assignee_id=...`."""
+        current = vars(row)
+        differing = [name for name, value in values.items() if current[name] != value]
+        for name in differing:
+            setattr(row, name, values[name])
+        if differing and not row._state.adding:
+            self._changed.setdefault(id(row), (row, set()))[1].update(differing)
+
+    def wake(self, lane: Lane) -> None:
+        """Wake the workers once the transaction has committed."""
+        self.lanes.add(lane)
+
+    def flush(self) -> None:
+        alike = defaultdict(list)
+        for row, names in self._changed.values():
+            alike[type(row), frozenset(names)].append(row)
+        for (_, shared_names), rows in alike.items():
+            update_rows(rows, shared_names)
+        for rows in self._new.values():
+            insert_rows(rows)
+        self._changed.clear()
+        self._new.clear()
+
+
+def writers_turn() -> AbstractContextManager[Any]:
+    return _sqlite_turn if connections["default"].vendor == "sqlite" else nullcontext()
+
+
+@contextmanager
+def transaction() -> Iterator[Changes]:
+    changes = Changes()
+    with writers_turn(), atomic():
+        yield changes
+        changes.flush()
+        if changes.lanes:
+            on_commit(partial(wake, *changes.lanes))
+
+
+class Raced(Exception):
+    """What was read before taking a lock had changed by the time it was held."""
+
+
+def retry_races(action: Callable[P, R]) -> Callable[P, R]:
+    """Run a whole transaction again when it lost a race: the next run sees the winner's rows."""
+
+    @wraps(action)
+    def retrying(*args: P.args, **kwargs: P.kwargs) -> R:
+        for _ in range(4):
+            try:
+                return action(*args, **kwargs)
+            except (IntegrityError, Raced):
+                continue
+            except OperationalError as error:
+                if getattr(error.__cause__, "sqlstate", None) != "40P01":  # deadlock
+                    raise
+        return action(*args, **kwargs)
+
+    return retrying

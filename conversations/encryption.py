@@ -1,0 +1,27 @@
+"""Meta's tokens and secrets are stored only in sealed form."""
+
+from functools import lru_cache
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+
+
+class UnreadableSecret(Exception):
+    def __init__(self) -> None:
+        super().__init__("No key in ENCRYPTION_KEYS opens a stored secret. Put the earlier key back.")
+
+
+def _cipher() -> MultiFernet:
+    return MultiFernet([Fernet(key) for key in settings.ENCRYPTION_KEYS])
+
+
+def seal(secret: str) -> str:
+    return _cipher().encrypt(secret.encode()).decode()
+
+
+@lru_cache(maxsize=4096)
+def unseal(sealed: str) -> str:
+    try:
+        return _cipher().decrypt(sealed).decode()
+    except InvalidToken:
+        raise UnreadableSecret from None

@@ -1,0 +1,46 @@
+"""Edits and deletions, which may arrive before the message that they change."""
+
+from conversations.db.changes import Changes
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import Amendment, Conversation, Message
+from conversations.services import events, threads
+from conversations.whatsapp.incoming import IncomingMessage
+
+DELETED = {"body": "This message was deleted.", "deleted": True}
+
+_by_target = Prepared(
+    lambda: Amendment.objects.filter(target_wamid__any=Slot("wamids")).order_by("occurred_at", "id")
+)
+
+
+def apply_amendments(
+    changes: Changes, arrivals: list[tuple[Conversation, IncomingMessage]], new_messages: list[Message]
+) -> None:
+    """Store the new amendments, and bring up to date each message that has any."""
+    targets = {(message.conversation_id, message.wamid): message for message in new_messages}
+    for conversation, incoming in arrivals:
+        payload = incoming.payload if incoming.message_type == "edit" else None
+        Amendment.objects.get_or_create(
+            conversation=conversation,
+            target_wamid=incoming.amends,
+            wamid=incoming.wamid,
+            defaults={"payload": payload, "occurred_at": incoming.at},
+        )
+        key = (conversation.id, incoming.amends)
+        if key not in targets and (target := conversation.messages.filter(wamid=incoming.amends).first()):
+            targets[key] = target
+        events.show_change(changes, conversation)
+    for amendment in _by_target.objects(wamids={wamid for _, wamid in targets}) if targets else ():
+        if message := targets.get((amendment.conversation_id, amendment.target_wamid)):
+            _amend(changes, message, amendment)
+
+
+def _amend(changes: Changes, message: Message, amendment: Amendment) -> None:
+    if amendment.payload is None:
+        changes.set(message, payload=DELETED, search_text="", media_id=None)
+    elif not message.payload.get("deleted") and not amendment.payload.get("unreadable"):
+        # Only words can be edited; the file stays the one that we copied.
+        words = {key: amendment.payload.get(key) for key in ("body", "caption") if key in amendment.payload}
+        kept = {key: value for key, value in message.payload.items() if key != "body"}
+        payload = {**kept, **words, "edited": True}
+        changes.set(message, payload=payload, search_text=threads.searchable(payload))

@@ -1,0 +1,117 @@
+"""Applies stored webhooks in batches, one process at a time, which keeps their order of arrival."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, models
+from django.db.models import Q
+
+from conversations import clock
+from conversations.db.changes import Changes, Raced, retry_races, transaction
+from conversations.db.prepared import Prepared, Slot
+from conversations.inbound.items import Routed, Router, apply_items
+from conversations.models import StoredWebhook, UnappliedWebhook
+from conversations.services.turns import take_turn
+from conversations.whatsapp.webhooks import Malformed, split
+
+logger = logging.getLogger(__name__)
+
+MAX_WEBHOOKS = 400
+MAX_BYTES = 256 * 1024  # Keeps a transaction short, and a customer's message from waiting behind it
+
+_waiting = Prepared(
+    lambda: (
+        StoredWebhook.objects.filter(
+            Q(not_before=None) | Q(not_before__lte=Slot("now", models.DateTimeField))
+        )
+        .order_by("only_receipts", "id")
+        .values_list("id", "size")
+    )
+)
+_by_id = Prepared(
+    lambda: StoredWebhook.objects.filter(id__any=Slot("ids", models.BigIntegerField)).order_by("id")
+)
+
+
+def apply_next_batch() -> bool:
+    """True when it applied some, so that there may be more."""
+    if not _waiting.tuples(1, now=clock.now()):
+        return False
+    with transaction() as changes:
+        if take_turn("webhooks") is None:
+            return False
+        ids = list(_within_budget(_waiting.tuples(MAX_WEBHOOKS, now=clock.now())))
+        webhooks = _by_id.objects(ids=ids)
+        router = Router({webhook.app_id for webhook in webhooks})
+        _apply_or_keep(
+            changes, [routed for webhook in webhooks for routed in _read(changes, router, webhook)]
+        )
+        StoredWebhook.objects.filter(id__in=ids).delete()
+    return bool(ids)
+
+
+def _within_budget(waiting: list[tuple[int, int]]) -> Iterator[int]:
+    total = 0
+    for webhook_id, size in waiting:
+        yield webhook_id
+        if (total := total + size) >= MAX_BYTES:
+            return
+
+
+def _read(changes: Changes, router: Router, webhook: StoredWebhook) -> Iterator[Routed]:
+    try:
+        items = split(bytes(webhook.body))
+    except Malformed as error:
+        _keep(changes, webhook, bytes(webhook.body), None, error)
+        return
+    for item in items:
+        accounts = router.accounts_for(webhook.app_id, item)
+        if not accounts:
+            unrouted = Malformed(
+                "It is malformed, or is for a number or WABA that is not connected to this app."
+            )
+            _keep(changes, webhook, item.as_body(), None, unrouted)
+        for account in accounts:
+            try:
+                yield Routed.read(webhook, item, account)
+            except Exception as error:
+                _keep(changes, webhook, item.as_body(), account.tenant_id, error)
+
+
+def _apply_or_keep(changes: Changes, batch: list[Routed]) -> None:
+    """Halve a batch that fails until the item at fault stands alone."""
+    try:
+        if batch:
+            _apply(batch)
+    except (OperationalError, InterfaceError, Raced):
+        raise  # It passes: the whole batch stays stored and is tried again.
+    except Exception as error:
+        if len(batch) > 1:
+            _apply_or_keep(changes, batch[: len(batch) // 2])
+            _apply_or_keep(changes, batch[len(batch) // 2 :])
+        else:
+            _keep(changes, batch[0].webhook, batch[0].item.as_body(), batch[0].tenant_id, error)
+
+
+@retry_races
+def _apply(batch: list[Routed]) -> None:
+    with transaction() as changes:
+        apply_items(changes, batch)
+
+
+def _keep(changes: Changes, webhook: StoredWebhook, body: bytes, tenant_id: Any, error: Exception) -> None:
+    # Only our own words are logged or stored as the reason: an exception's may quote a customer.
+    reason = (
+        str(error) if isinstance(error, Malformed) else f"It could not be applied ({type(error).__name__})."
+    )
+    logger.warning("A webhook item was kept for an admin: %s", reason)
+    changes.add(
+        UnappliedWebhook(
+            app_id=webhook.app_id,
+            tenant_id=tenant_id,
+            body=body,
+            reason=reason,
+            received_at=webhook.received_at,
+        )
+    )

@@ -1,0 +1,43 @@
+"""Meta's webhook: check the signature, store the bytes, answer."""
+
+import hmac
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from conversations.db.prepared import Prepared, Slot
+from conversations.inbound.store import store_webhook
+from conversations.models import MetaApp
+
+_by_slug = Prepared(lambda: MetaApp.objects.filter(slug=Slot("slug")))
+
+
+@csrf_exempt
+@require_http_methods(["GET", "POST"])
+def meta_webhook(request: HttpRequest, slug: str) -> HttpResponse:
+    app = next(iter(_by_slug.objects(slug=slug)), None)
+    if app is None:
+        return _plain("No Meta app has this path.", 404)
+    if request.method == "GET":
+        query = request.GET
+        if query.get("hub.mode") == "subscribe" and _same(
+            query.get("hub.verify_token", ""), app.verify_token
+        ):
+            return _plain(query.get("hub.challenge", ""), 200)
+        return _plain("The verify token is wrong.", 403)
+    signature = "sha256=" + hmac.digest(app.secret.encode(), request.body, "sha256").hex()
+    if not _same(request.META.get("HTTP_X_HUB_SIGNATURE_256", ""), signature):
+        return _plain("The signature does not match the app secret.", 403)
+    store_webhook(app.id, request.body)
+    return _plain("", 200)
+
+
+def _same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(), expected.encode())
+
+
+def _plain(text: str, status: int) -> HttpResponse:
+    return HttpResponse(
+        text, status=status, content_type="text/plain", headers={"X-Content-Type-Options": "nosniff"}
+    )

@@ -1,0 +1,44 @@
+import json
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from conversations.management import base
+from conversations.services.accounts import WEBHOOK_FIELDS, connect_number
+
+
+class Command(base.Command):
+    help = (
+        "Create or update a tenant and its number. Secrets come from WHATSAPP_ACCESS_TOKEN, "
+        "WHATSAPP_APP_SECRET and WHATSAPP_VERIFY_TOKEN, else a prompt."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tenant", required=True, metavar="SLUG")
+        parser.add_argument("--phone-number-id", required=True, metavar="ID")
+        parser.add_argument("--waba-id", required=True, metavar="ID")
+        parser.add_argument("--country", help="such as EC; phones typed without + are read in it")
+        parser.add_argument("--throughput", type=int, help="messages a second; 80 for a new number")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        account = connect_number(
+            tenant_slug=options["tenant"],
+            phone_number_id=options["phone_number_id"],
+            waba_id=options["waba_id"],
+            country=options["country"],
+            throughput=options["throughput"],
+            access_token=base.read_secret("WHATSAPP_ACCESS_TOKEN", "Access token"),
+            app_secret=base.read_secret("WHATSAPP_APP_SECRET", "App secret"),
+            verify_token=base.read_secret("WHATSAPP_VERIFY_TOKEN", "Verify token (any words you choose)"),
+        )
+        templates = account.tenant.templates.filter(waba_id=account.waba_id).exclude(status="DELETED").count()
+        path = account.app.webhook_path
+        self.stdout.write(
+            f"Connected {account} to {account.tenant.slug}, with {templates} templates.\n"
+            "In your app at Meta, under WhatsApp > Configuration, enter:\n"
+            f"  Callback URL:  {settings.PUBLIC_URL or 'https://YOUR-HOST'}{path}\n"
+            "  Verify token:  the one that you gave here\n"
+            f"  Subscribe to:  {', '.join(WEBHOOK_FIELDS)}\n"
+            + json.dumps({"account_id": str(account.id), "webhook_path": path})
+        )

@@ -1,0 +1,1083 @@
+import django.core.validators
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+import conversations.clock
+import conversations.db.fields
+import conversations.models.accounts
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Customer",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("phone", models.TextField(null=True)),
+                ("phone_key", models.TextField(null=True)),
+                ("user_id", models.TextField(null=True)),
+                ("name", models.TextField(blank=True)),
+                ("username", models.TextField(blank=True)),
+                ("phone_seen_at", models.DateTimeField(null=True)),
+                ("name_seen_at", models.DateTimeField(null=True)),
+                ("phone_search", models.TextField(blank=True)),
+                ("name_search", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Label",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=60)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MetaApp",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "slug",
+                    models.SlugField(
+                        default=conversations.models.accounts.new_webhook_slug, editable=False, unique=True
+                    ),
+                ),
+                ("sealed_secret", models.TextField(editable=False)),
+                ("sealed_verify_token", models.TextField(editable=False)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="WhatsAppAccount",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("phone_number_id", models.CharField(max_length=64, unique=True)),
+                ("waba_id", models.CharField(db_index=True, max_length=64, verbose_name="WABA id")),
+                ("sealed_access_token", models.TextField(editable=False)),
+                ("display_phone_number", models.TextField(blank=True)),
+                ("verified_name", models.TextField(blank=True)),
+                ("quality_rating", models.TextField(blank=True)),
+                (
+                    "throughput",
+                    models.PositiveIntegerField(
+                        default=80,
+                        help_text="Messages a second that Meta allows this number.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000),
+                        ],
+                    ),
+                ),
+                (
+                    "daily_limit",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Customers a day outside the window. Empty for no limit.",
+                        null=True,
+                    ),
+                ),
+                ("paused_at", models.DateTimeField(blank=True, null=True)),
+                ("pause_reason", models.TextField(blank=True)),
+                ("resumed_at", models.DateTimeField(blank=True, null=True)),
+                ("wait_until", models.DateTimeField(blank=True, null=True)),
+                ("troubled_sends", models.PositiveIntegerField(default=0)),
+                ("notice", models.TextField(blank=True)),
+                ("notice_at", models.DateTimeField(blank=True, null=True)),
+                ("templates_synced_at", models.DateTimeField(blank=True, null=True)),
+                ("templates_sync_due_at", models.DateTimeField(default=conversations.clock.now)),
+                ("last_webhook_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="accounts",
+                        to="conversations.metaapp",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "WhatsApp number",
+            },
+        ),
+        migrations.CreateModel(
+            name="Tenant",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("slug", models.SlugField(unique=True)),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "country",
+                    models.CharField(
+                        blank=True,
+                        help_text="Two letters, such as EC. Phones typed without + are read in it.",
+                        max_length=2,
+                    ),
+                ),
+                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                (
+                    "human_hold_minutes",
+                    models.PositiveIntegerField(
+                        default=60,
+                        help_text="Agents may reply again after this long with no staff action.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                    ),
+                ),
+                (
+                    "ai_wait_minutes",
+                    models.PositiveIntegerField(
+                        default=5,
+                        help_text="A conversation needs a person once an agent has left it waiting this long.",
+                    ),
+                ),
+                ("stop_words", models.CharField(blank=True, default="BAJA, STOP, SAIR", max_length=500)),
+                ("start_words", models.CharField(blank=True, default="ALTA, START", max_length=500)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Turn",
+            fields=[
+                ("name", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("counter", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="User",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                (
+                    "is_superuser",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Designates that this user has all permissions without explicitly assigning them.",
+                        verbose_name="superuser status",
+                    ),
+                ),
+                ("email", models.EmailField(max_length=254, unique=True)),
+                ("name", models.CharField(blank=True, max_length=200)),
+                (
+                    "language",
+                    models.CharField(
+                        blank=True, choices=[("es", "Español"), ("en", "English")], max_length=8
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(blank=True, help_text="Empty for the tenant's.", max_length=64),
+                ),
+                ("is_active", models.BooleanField(default=True)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+                (
+                    "groups",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="The groups this user belongs to. A user will get all permissions granted to each of their groups.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.group",
+                        verbose_name="groups",
+                    ),
+                ),
+                (
+                    "user_permissions",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Specific permissions for this user.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.permission",
+                        verbose_name="user permissions",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Conversation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=conversations.clock.now)),
+                ("updated_at", models.DateTimeField()),
+                ("recency", models.BigIntegerField(default=0)),
+                ("last_position", models.BigIntegerField(default=0)),
+                ("last_customer_position", models.BigIntegerField(default=0)),
+                ("resolved_position", models.BigIntegerField(default=0)),
+                ("last_customer_at", models.DateTimeField(null=True)),
+                ("app_replied_at", models.DateTimeField(null=True)),
+                ("awaiting_since", models.DateTimeField(null=True)),
+                ("unread_count", models.PositiveIntegerField(default=0)),
+                ("with_ai", models.BooleanField(default=False)),
+                ("human_until", models.DateTimeField(null=True)),
+                ("taken_at", models.DateTimeField(null=True)),
+                ("handoff_at", models.DateTimeField(null=True)),
+                ("opened_at", models.DateTimeField(null=True)),
+                ("resolved_at", models.DateTimeField(null=True)),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "customer",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conversation",
+                        to="conversations.customer",
+                    ),
+                ),
+                ("labels", models.ManyToManyField(related_name="conversations", to="conversations.label")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Amendment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("wamid", models.TextField()),
+                ("target_wamid", models.TextField(db_index=True)),
+                ("payload", conversations.db.fields.JSONField(null=True)),
+                ("occurred_at", models.DateTimeField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="amendments",
+                        to="conversations.conversation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MergedConversation",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="merged",
+                        to="conversations.conversation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SendingLease",
+            fields=[
+                (
+                    "account",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="lease",
+                        serialize=False,
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                ("holder", models.UUIDField(null=True)),
+                ("taken_at", models.DateTimeField(default=conversations.clock.now)),
+                ("expires_at", models.DateTimeField(default=conversations.clock.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MediaFile",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("media_id", models.TextField(db_index=True)),
+                ("mime_type", models.TextField(blank=True)),
+                ("filename", models.TextField(blank=True)),
+                ("sha256", models.TextField(blank=True)),
+                ("size", models.BigIntegerField(null=True)),
+                ("file", models.FileField(blank=True, max_length=200, upload_to="")),
+                ("copy_due_at", models.DateTimeField(null=True)),
+                ("copy_tries", models.PositiveIntegerField(default=0)),
+                ("copy_error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="customer",
+            name="account",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="conversations.whatsappaccount",
+            ),
+        ),
+        migrations.AddField(
+            model_name="whatsappaccount",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="accounts",
+                to="conversations.tenant",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Template",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("waba_id", models.CharField(max_length=64, verbose_name="WABA id")),
+                ("meta_id", models.TextField(blank=True, verbose_name="id at Meta")),
+                ("name", models.CharField(max_length=512)),
+                ("language", models.CharField(max_length=32)),
+                ("status", models.CharField(max_length=64)),
+                ("category", models.CharField(max_length=64)),
+                ("components", conversations.db.fields.JSONField(default=list)),
+                ("quality", models.TextField(blank=True)),
+                ("rejection_reason", models.TextField(blank=True)),
+                ("status_at", models.DateTimeField(default=conversations.clock.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="templates",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "direction",
+                    models.CharField(
+                        choices=[("inbound", "Inbound"), ("outbound", "Outbound"), ("internal", "Internal")],
+                        max_length=8,
+                    ),
+                ),
+                ("message_type", models.TextField()),
+                ("payload", conversations.db.fields.JSONField(default=dict)),
+                ("occurred_at", models.DateTimeField()),
+                ("position", models.BigIntegerField()),
+                ("in_history", models.BooleanField(default=True)),
+                ("needs_reply", models.BooleanField(default=False)),
+                ("wamid", models.TextField(null=True)),
+                ("quoted_wamid", models.TextField(null=True)),
+                (
+                    "author",
+                    models.CharField(
+                        blank=True,
+                        choices=[("human", "Human"), ("ai", "Ai"), ("api", "Api"), ("campaign", "Campaign")],
+                        max_length=8,
+                    ),
+                ),
+                ("search_text", models.TextField(blank=True)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "media",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="messages",
+                        to="conversations.mediafile",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("staff", "Staff"), ("supervisor", "Supervisor"), ("admin", "Admin")],
+                        default="staff",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MarketingConsent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.TextField()),
+                ("opted_out", models.BooleanField()),
+                ("changed_at", models.DateTimeField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="label",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="labels", to="conversations.tenant"
+            ),
+        ),
+        migrations.CreateModel(
+            name="IdempotencyKey",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField()),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("answer", conversations.db.fields.JSONField()),
+                ("created_at", models.DateTimeField(db_index=True, default=conversations.clock.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("type", models.CharField(max_length=32)),
+                ("conversation_id", models.UUIDField(null=True)),
+                ("data", conversations.db.fields.JSONField(null=True)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now)),
+                ("sequence", models.BigIntegerField(null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="customer",
+            name="tenant",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="conversations.tenant",
+            ),
+        ),
+        migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("prefix", models.CharField(editable=False, max_length=16)),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("scopes", conversations.db.fields.JSONField(default=list)),
+                ("tools", conversations.db.fields.JSONField(blank=True, default=list)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                ("last_used_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="api_keys",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "API key",
+            },
+        ),
+        migrations.CreateModel(
+            name="UnappliedWebhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("body", models.BinaryField()),
+                ("reason", models.TextField()),
+                ("received_at", models.DateTimeField()),
+                (
+                    "app",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.metaapp",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notification",
+            fields=[
+                (
+                    "message",
+                    models.OneToOneField(
+                        db_column="id",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="notification",
+                        serialize=False,
+                        to="conversations.message",
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("reply", "Reply"),
+                            ("notification", "Notification"),
+                            ("campaign", "Campaign"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("scheduled", "Scheduled"),
+                            ("held", "Held"),
+                            ("cancelled", "Cancelled"),
+                            ("pending", "Pending"),
+                            ("unknown", "Unknown"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("delivered", "Delivered"),
+                            ("read", "Read"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("call_sid", models.TextField(blank=True)),
+                ("agent_id", models.TextField(blank=True)),
+                ("content", conversations.db.fields.JSONField()),
+                ("fallback", conversations.db.fields.JSONField(null=True)),
+                ("fallback_used", models.BooleanField(default=False)),
+                ("send_when_reopened", models.BooleanField(default=False)),
+                ("window_refused_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField()),
+                ("queued", models.BooleanField(default=False)),
+                ("priority", models.SmallIntegerField(default=0)),
+                ("position", models.BigIntegerField(default=0)),
+                ("not_before", models.DateTimeField(default=conversations.clock.now)),
+                ("call_deadline", models.DateTimeField(null=True)),
+                ("attempt_id", models.UUIDField(null=True)),
+                ("attempt_count", models.PositiveIntegerField(default=0)),
+                ("retries", models.PositiveIntegerField(default=0)),
+                ("error_code", models.TextField(blank=True)),
+                ("error_meta_code", models.BigIntegerField(null=True)),
+                ("error_detail", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                (
+                    "api_key",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="conversations.apikey",
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notifications",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "template",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="conversations.template",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("scheduled", "Scheduled"),
+                            ("held", "Held"),
+                            ("cancelled", "Cancelled"),
+                            ("pending", "Pending"),
+                            ("unknown", "Unknown"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("delivered", "Delivered"),
+                            ("read", "Read"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("wamid", models.TextField(null=True)),
+                ("started_at", models.DateTimeField(default=conversations.clock.now)),
+                ("error_code", models.TextField(blank=True)),
+                ("error_meta_code", models.BigIntegerField(null=True)),
+                ("error_detail", models.TextField(blank=True)),
+                ("billable", models.BooleanField(null=True)),
+                ("pricing_category", models.TextField(blank=True)),
+                (
+                    "notification",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attempts",
+                        to="conversations.notification",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CustomerAlias",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("value", models.TextField()),
+                ("retired_at", models.DateTimeField(null=True)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="aliases",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("value", "account"), name="one_alias")],
+            },
+        ),
+        migrations.CreateModel(
+            name="StoredWebhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("body", models.BinaryField()),
+                ("size", models.PositiveIntegerField()),
+                ("only_receipts", models.BooleanField(default=False)),
+                ("received_at", models.DateTimeField(default=conversations.clock.now)),
+                ("not_before", models.DateTimeField(null=True)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.metaapp",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["only_receipts", "id"], name="webhook_queue")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="template",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "name", "language", "waba_id"), name="one_template"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["conversation", "-occurred_at", "-position"], name="message_thread"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("media__isnull", False)), fields=["media"], name="message_media"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("wamid__isnull", False)),
+                fields=("wamid", "account"),
+                name="one_message_per_wamid",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("direction", "internal"), ("in_history", True), _negated=True),
+                name="internal_stays_private",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
+        ),
+        migrations.AddIndex(
+            model_name="mediafile",
+            index=models.Index(
+                condition=models.Q(("copy_due_at__isnull", False)),
+                fields=["copy_due_at"],
+                name="media_to_copy",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="marketingconsent",
+            constraint=models.UniqueConstraint(fields=("address", "tenant"), name="one_consent"),
+        ),
+        migrations.AddConstraint(
+            model_name="label",
+            constraint=models.UniqueConstraint(fields=("tenant", "name"), name="one_label"),
+        ),
+        migrations.AddConstraint(
+            model_name="idempotencykey",
+            constraint=models.UniqueConstraint(fields=("key", "tenant"), name="one_idempotency_key"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("sequence__isnull", True)), fields=["id"], name="event_unnumbered"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("sequence__isnull", False)),
+                fields=["tenant", "sequence"],
+                name="event_feed",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="customer",
+            constraint=models.UniqueConstraint(fields=("phone_key", "account"), name="one_phone_holder"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["tenant", "-recency", "-id"], name="conversation_list"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("awaiting_since__isnull", False)),
+                fields=["tenant", "-recency", "-id"],
+                name="conversation_awaiting",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("queued", True)), fields=["account", "priority", "position"], name="queue"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("queued", True)), fields=["conversation", "position"], name="queue_order"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(fields=["conversation", "position"], name="notification_thread"),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("status", "scheduled")), fields=["due_at"], name="notification_scheduled"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("status", "held")), fields=["conversation"], name="notification_held"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(fields=["tenant", "-created_at"], name="notification_list"),
+        ),
+        migrations.AddConstraint(
+            model_name="notification",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("queued", True), ("status", "pending")),
+                    models.Q(("queued", False), models.Q(("status", "pending"), _negated=True)),
+                    _connector="OR",
+                ),
+                name="queued_when_pending",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(("wamid__isnull", False)), fields=["wamid"], name="attempt_wamid"
+            ),
+        ),
+    ]

@@ -1,0 +1,38 @@
+from conversations.models.accounts import MetaApp, SendingLease, WhatsAppAccount
+from conversations.models.api_keys import ApiKey, IdempotencyKey
+from conversations.models.conversations import Conversation, Label, MergedConversation
+from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
+from conversations.models.events import Event
+from conversations.models.media import MediaFile
+from conversations.models.messages import Amendment, Message
+from conversations.models.notifications import Attempt, Notification
+from conversations.models.templates import Template
+from conversations.models.tenants import Membership, Tenant, User
+from conversations.models.webhooks import StoredWebhook, Turn, UnappliedWebhook
+
+__all__ = [
+    "Amendment",
+    "ApiKey",
+    "Attempt",
+    "Conversation",
+    "Customer",
+    "CustomerAlias",
+    "Event",
+    "IdempotencyKey",
+    "Label",
+    "MarketingConsent",
+    "MediaFile",
+    "Membership",
+    "MergedConversation",
+    "Message",
+    "MetaApp",
+    "Notification",
+    "SendingLease",
+    "StoredWebhook",
+    "Template",
+    "Tenant",
+    "Turn",
+    "UnappliedWebhook",
+    "User",
+    "WhatsAppAccount",
+]

@@ -1,0 +1,75 @@
+from django.db import models
+from django.db.models import Q
+
+from conversations import clock
+from conversations.models.accounts import WhatsAppAccount
+from conversations.models.base import COPIED_KEY, PublicModel
+from conversations.models.customers import Customer
+from conversations.models.tenants import Tenant, User
+
+
+class Label(PublicModel):
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="labels")
+    name = models.CharField(max_length=60)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_label")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Conversation(PublicModel):
+    """Its row is the lock for itself, its customer, its messages and its notifications."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, **COPIED_KEY)
+    account = models.ForeignKey(WhatsAppAccount, models.CASCADE, **COPIED_KEY)
+    customer = models.OneToOneField(Customer, models.CASCADE, related_name="conversation")
+    created_at = models.DateTimeField(default=clock.now)
+    updated_at = models.DateTimeField()
+    # What lists sort by: updated_at in microseconds, or 0 while there are only campaign messages.
+    recency = models.BigIntegerField(default=0)
+
+    # A position is the microsecond at which a message arrived here, and only grows.
+    last_position = models.BigIntegerField(default=0)
+    last_customer_position = models.BigIntegerField(default=0)
+    resolved_position = models.BigIntegerField(default=0)
+
+    last_customer_at = models.DateTimeField(null=True)  # By Meta's clock; the window starts here
+    app_replied_at = models.DateTimeField(null=True)  # From the WhatsApp Business app
+    awaiting_since = models.DateTimeField(null=True)
+    unread_count = models.PositiveIntegerField(default=0)
+
+    with_ai = models.BooleanField(default=False)
+    human_until = models.DateTimeField(null=True)
+    taken_at = models.DateTimeField(null=True)  # Agents' replies from before this are void
+    handoff_at = models.DateTimeField(null=True)  # Until staff answer or resolve
+    opened_at = models.DateTimeField(null=True)  # The first customer message since it was last resolved
+    resolved_at = models.DateTimeField(null=True)
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
+    labels = models.ManyToManyField(Label, related_name="conversations")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["tenant", "-recency", "-id"], name="conversation_list"),
+            models.Index(
+                fields=["tenant", "-recency", "-id"],
+                condition=Q(awaiting_since__isnull=False),
+                name="conversation_awaiting",
+            ),
+        ]
+
+    @property
+    def customer_phone(self) -> str | None:
+        return self.customer.phone
+
+    @property
+    def customer_name(self) -> str:
+        return self.customer.name
+
+
+class MergedConversation(models.Model):
+    """Keeps the UUID of a conversation working after it was merged into another."""
+
+    id = models.UUIDField(primary_key=True)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="merged")

@@ -1,0 +1,66 @@
+from django.db import models
+from django.db.models import Q
+
+from conversations.db.fields import JSONField
+from conversations.models.accounts import WhatsAppAccount
+from conversations.models.base import COPIED_KEY, PublicModel
+from conversations.models.conversations import Conversation
+from conversations.models.media import MediaFile
+from conversations.models.tenants import Tenant, User
+
+
+class Message(PublicModel):
+    """An entry in a thread. An outbound one shares its id with the notification that delivers it."""
+
+    class Direction(models.TextChoices):
+        INBOUND = "inbound"
+        OUTBOUND = "outbound"
+        INTERNAL = "internal"  # A private note, a handoff or a staff action
+
+    class Author(models.TextChoices):
+        HUMAN = "human"
+        AI = "ai"
+        API = "api"
+        CAMPAIGN = "campaign"
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, **COPIED_KEY)
+    account = models.ForeignKey(WhatsAppAccount, models.CASCADE, **COPIED_KEY)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
+    direction = models.CharField(max_length=8, choices=Direction)
+    message_type = models.TextField()
+    payload = JSONField(default=dict)
+    occurred_at = models.DateTimeField()  # Whole seconds; position orders those of one second
+    position = models.BigIntegerField()
+    # Programs see it. False for internal, scheduled, held and cancelled messages.
+    in_history = models.BooleanField(default=True)
+    needs_reply = models.BooleanField(default=False)  # A customer's own words, not a notice
+    wamid = models.TextField(null=True)  # Meta's id. For what we send, it is on the attempt
+    quoted_wamid = models.TextField(null=True)  # What it quotes or reacts to, which may arrive later
+    author = models.CharField(max_length=8, choices=Author, blank=True)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
+    media = models.ForeignKey(MediaFile, models.SET_NULL, null=True, related_name="messages", db_index=False)
+    search_text = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["conversation", "-occurred_at", "-position"], name="message_thread"),
+            models.Index(fields=["media"], condition=Q(media__isnull=False), name="message_media"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["wamid", "account"], condition=Q(wamid__isnull=False), name="one_message_per_wamid"
+            ),
+            models.CheckConstraint(
+                condition=~Q(direction="internal", in_history=True), name="internal_stays_private"
+            ),
+        ]
+
+
+class Amendment(models.Model):
+    """An edit or deletion. It is kept because it can arrive before the message that it changes."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="amendments")
+    wamid = models.TextField()
+    target_wamid = models.TextField(db_index=True)
+    payload = JSONField(null=True)  # Null for a deletion
+    occurred_at = models.DateTimeField()

@@ -1,0 +1,35 @@
+from django.db import models
+
+from conversations import clock
+from conversations.db.fields import JSONField
+from conversations.models.base import PublicModel
+from conversations.models.tenants import Tenant
+
+
+class Template(PublicModel):
+    """A tenant's copy of a message template. Meta keeps the original, for a whole WABA."""
+
+    APPROVED = "APPROVED"
+    DELETED = "DELETED"
+    MARKETING = "MARKETING"
+    AUTHENTICATION = "AUTHENTICATION"
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="templates", db_index=False)
+    waba_id = models.CharField("WABA id", max_length=64)
+    meta_id = models.TextField("id at Meta", blank=True)
+    name = models.CharField(max_length=512)
+    language = models.CharField(max_length=32)
+    status = models.CharField(max_length=64)
+    category = models.CharField(max_length=64)
+    components = JSONField(default=list)
+    quality = models.TextField(blank=True)
+    rejection_reason = models.TextField(blank=True)
+    status_at = models.DateTimeField(default=clock.now)  # A webhook older than this is stale
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "name", "language", "waba_id"], name="one_template")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.language})"

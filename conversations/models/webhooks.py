@@ -1,0 +1,37 @@
+from django.db import models
+
+from conversations import clock
+from conversations.models.accounts import MetaApp
+from conversations.models.base import COPIED_KEY
+from conversations.models.tenants import Tenant
+
+
+class StoredWebhook(models.Model):
+    """A body that Meta posted. It is deleted in the transaction that applies it."""
+
+    app = models.ForeignKey(MetaApp, models.CASCADE, **COPIED_KEY)
+    body = models.BinaryField()
+    size = models.PositiveIntegerField()
+    only_receipts = models.BooleanField(default=False)
+    received_at = models.DateTimeField(default=clock.now)
+    not_before = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["only_receipts", "id"], name="webhook_queue")]
+
+
+class UnappliedWebhook(models.Model):
+    """An item that could not be applied, wrapped as a whole webhook so that it can be replayed."""
+
+    app = models.ForeignKey(MetaApp, models.CASCADE, related_name="+")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")
+    body = models.BinaryField()
+    reason = models.TextField()
+    received_at = models.DateTimeField()
+
+
+class Turn(models.Model):
+    """A named lock, for work that one process does at a time. Some keep a counter."""
+
+    name = models.CharField(max_length=64, primary_key=True)
+    counter = models.BigIntegerField(default=0)

@@ -1,0 +1,131 @@
+"""A worker's one dispatcher: shares its calls in flight fairly among the numbers that have work."""
+
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID, uuid4
+
+from conversations.outbound import leases, queue
+from conversations.outbound.answers import record_answers
+from conversations.outbound.calls import NOT_MADE, Caller
+from conversations.outbound.claims import Call, claim
+from conversations.outbound.pacing import NumberPace, PairPace
+from conversations.services.number_health import TROUBLE_BEFORE_PROBING
+from conversations.whatsapp.sending import Answer
+
+MAX_IN_FLIGHT = 800
+MAX_IN_FLIGHT_PER_NUMBER = 500  # One number's timeouts leave room for the others.
+MAX_BATCH = 250
+MIN_SHARE = 16
+IDLE_BEFORE_RELEASE = 10
+BUSY_ROUND_SECONDS = 0.03  # Under load, rounds are spaced so that each carries a batch.
+BUSY_IN_FLIGHT = 20
+
+
+class Dispatcher:
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._holder = uuid4()
+        self._wake = wake
+        self._caller = Caller(self._on_answer)
+        self._answers: deque[tuple[Call, Answer]] = deque()
+        self._unrecorded: list[tuple[Call, Answer]] = []
+        self._in_flight: Counter[UUID] = Counter()  # By number, until the answer is recorded
+        self._paces: dict[UUID, NumberPace] = defaultdict(NumberPace)
+        self._pairs = PairPace()
+        self._leased: dict[UUID, float] = {}  # When each was last wanted
+        self._renewed_at = 0.0
+
+    @property
+    def in_flight(self) -> int:
+        return self._in_flight.total()
+
+    def step(self) -> bool:
+        """One round. True when work is waiting only for its turn."""
+        began = time.monotonic()
+        self._record()
+        self._tend_leases()
+        more = self._send_more()
+        if more or self.in_flight > BUSY_IN_FLIGHT:
+            time.sleep(max(0.0, began + BUSY_ROUND_SECONDS - time.monotonic()))
+        return more
+
+    def wind_down(self) -> bool:
+        """Start nothing, and record what is in flight. True while some is left."""
+        self._record()
+        self._tend_leases()
+        if self.in_flight:
+            time.sleep(BUSY_ROUND_SECONDS)
+            return True
+        leases.release(self._holder, self._leased, gap=leases.HANDOVER_GAP)
+        self.close()
+        return False
+
+    def close(self) -> None:
+        self._caller.close()
+
+    def _on_answer(self, call: Call, answer: Answer) -> None:
+        self._answers.append((call, answer))
+        self._wake()
+
+    def _record(self) -> None:
+        """Answers stay here until they are committed, so a database restart loses none."""
+        while self._answers:
+            self._unrecorded.append(self._answers.popleft())
+        while batch := self._unrecorded[:MAX_BATCH]:
+            record_answers(batch)
+            del self._unrecorded[:MAX_BATCH]
+            self._in_flight -= Counter(call.account_id for call, _ in batch)
+
+    def _tend_leases(self) -> None:
+        now = time.monotonic()
+        if now - self._renewed_at < leases.RENEW_AFTER.total_seconds():
+            return
+        idle = {
+            n for n, at in self._leased.items() if now - at > IDLE_BEFORE_RELEASE and not self._in_flight[n]
+        }
+        leases.release(self._holder, idle)
+        self._leased = {number: at for number, at in self._leased.items() if number not in idle}
+        leases.renew(self._holder, self._leased)
+        self._pairs.forget_paid(now)
+        self._renewed_at = now
+
+    def _send_more(self) -> bool:
+        room = min(MAX_BATCH, MAX_IN_FLIGHT - self.in_flight)
+        numbers = queue.numbers_with_work(self._holder) if room > 0 else []
+        numbers.sort(key=lambda number: self._paces[number.id].last_sent_at)
+        share = max(MIN_SHARE, room // max(1, len(numbers)))
+        candidates, more = {}, False
+        for number in numbers:
+            quota = min(room, share, self._allowance(number))
+            if quota > 0 and (found := queue.candidates(number.id, quota)):
+                candidates[number.id] = found
+                room -= len(found)
+                self._leased[number.id] = time.monotonic()
+            more = more or len(candidates.get(number.id, ())) >= quota
+        # What a rule stopped at the last moment uncovers the next message of its conversation.
+        return (self._start(candidates) < sum(map(len, candidates.values()))) or more
+
+    def _allowance(self, number: Any) -> int:
+        is_probing = number.paused_at or number.troubled_sends >= TROUBLE_BEFORE_PROBING
+        most = 1 if is_probing else min(MAX_IN_FLIGHT_PER_NUMBER, 2 * number.throughput)
+        by_pace = self._paces[number.id].allowance(number.throughput, time.monotonic())
+        return min(by_pace, most - self._in_flight[number.id])
+
+    def _start(self, candidates: dict[UUID, list[tuple[UUID, UUID]]]) -> int:
+        if not candidates:
+            return 0
+        calls: list[Call] = []
+        try:
+            claim(self._holder, candidates, self._pairs, calls)
+        except Exception:
+            # The claim may have committed all the same, but we know that no call was made.
+            self._unrecorded += [(call, NOT_MADE) for call in calls]
+            raise
+        else:
+            self._caller.start(calls)
+        finally:
+            for account_id, count in Counter(call.account_id for call in calls).items():
+                self._in_flight[account_id] += count
+                self._paces[account_id].spend(count, time.monotonic())
+        return len(calls)

@@ -1,0 +1,152 @@
+"""Connects business numbers, and keeps what Meta says about them."""
+
+import hmac
+import re
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_slug
+
+from conversations.db.changes import Changes, transaction
+from conversations.encryption import UnreadableSecret, seal
+from conversations.models import MetaApp, SendingLease, Tenant, WhatsAppAccount
+from conversations.services import number_health
+from conversations.services.phones import is_country
+from conversations.services.refusals import Invalid, Refusal
+from conversations.services.template_sync import sync_templates
+from conversations.whatsapp.client import CloudApi, MetaError
+
+WEBHOOK_FIELDS = (
+    *("messages", "message_template_status_update", "message_template_quality_update"),
+    *("message_template_components_update", "template_category_update", "user_preferences"),
+    *("account_update", "business_capability_update", "smb_message_echoes"),
+)
+MAX_THROUGHPUT = 10_000
+
+
+def connect_number(
+    *,
+    tenant_slug: str,
+    phone_number_id: str,
+    waba_id: str,
+    access_token: str,
+    app_secret: str,
+    verify_token: str,
+    country: str | None = None,
+    throughput: int | None = None,
+) -> WhatsAppAccount:
+    """Create or update a number. Nothing is stored unless Meta accepts the token."""
+    _check_input(tenant_slug, phone_number_id, waba_id, country, throughput)
+    for field, secret in (("app_secret", app_secret), ("verify_token", verify_token)):
+        if not secret:
+            raise Invalid(field, f"The {field.replace('_', ' ')} is empty.")
+    if (
+        WhatsAppAccount.objects.filter(phone_number_id=phone_number_id)
+        .exclude(tenant__slug=tenant_slug)
+        .exists()
+    ):
+        raise Refusal(
+            "number_taken", "This number belongs to another tenant, and a number never changes tenant."
+        )
+    details = _check_with_meta(access_token, phone_number_id, waba_id)
+
+    with transaction() as changes:
+        tenant, _ = Tenant.objects.get_or_create(slug=tenant_slug, defaults={"name": tenant_slug})
+        if country:
+            changes.set(tenant, country=country.upper())
+        values = {
+            **details,
+            **({"throughput": throughput} if throughput else {}),
+            "app": _app_with_secret(app_secret, verify_token),
+            "waba_id": waba_id,
+            "sealed_access_token": seal(access_token),
+        }
+        account, _ = WhatsAppAccount.objects.update_or_create(
+            phone_number_id=phone_number_id, tenant=tenant, defaults=values
+        )
+        SendingLease.objects.get_or_create(account=account)
+        number_health.resume(changes, account)
+    try:
+        sync_templates(account)
+    except MetaError as error:
+        raise Refusal(
+            "meta_refused", f"The number is connected, but its templates were not synced. {error}"
+        ) from None
+    return account
+
+
+def replace_token(account: WhatsAppAccount, access_token: str) -> None:
+    """Check a new token with Meta, store it, and let the queue go."""
+    details = _check_with_meta(access_token, account.phone_number_id, account.waba_id)
+    with transaction() as changes:
+        changes.set(account, sealed_access_token=seal(access_token), **details)
+        number_health.resume(changes, account)
+
+
+def apply_account_update(
+    changes: Changes, account: WhatsAppAccount, update: dict[str, Any], at: datetime
+) -> None:
+    if "max_daily_conversations_per_business" in update:
+        changes.set(account, daily_limit=_daily_limit(update["max_daily_conversations_per_business"]))
+    event = str(update.get("event") or "")
+    if not event or (account.notice_at and account.notice_at > at):
+        return
+    ban_state = str((update.get("ban_info") or {}).get("waba_ban_state") or "")
+    changes.set(account, notice=f"{event} {ban_state}".strip(), notice_at=at)
+    if event in ("ACCOUNT_DELETED", "ACCOUNT_OFFBOARDED") or ban_state == "DISABLE":
+        number_health.pause(changes, account, "account_restricted")
+    elif (event == "ACCOUNT_RECONNECTED" or ban_state == "REINSTATE") and account.paused_at:
+        number_health.resume(changes, account)
+
+
+def _check_input(
+    slug: str, phone_number_id: str, waba_id: str, country: str | None, throughput: int | None
+) -> None:
+    try:
+        Tenant._meta.get_field("slug").run_validators(slug)
+        validate_slug(slug)
+    except ValidationError:
+        raise Invalid(
+            "tenant", "The tenant takes up to 50 letters, digits, dashes and underscores."
+        ) from None
+    for field, value in (("phone_number_id", phone_number_id), ("waba_id", waba_id)):
+        if not re.fullmatch(r"[\w-]{1,64}", value, re.ASCII):
+            raise Invalid(field, f"{field} must be the id that Meta shows, such as 200000000000001.")
+    if country and not is_country(country.upper()):
+        raise Invalid("country", f"{country} is not a country code such as EC, MX or BR.")
+    if throughput is not None and not 1 <= throughput <= MAX_THROUGHPUT:
+        raise Invalid("throughput", f"The throughput must be from 1 to {MAX_THROUGHPUT} messages a second.")
+
+
+def _check_with_meta(access_token: str, phone_number_id: str, waba_id: str) -> dict[str, Any]:
+    step = "The token was not accepted for this number."
+    try:
+        meta = CloudApi(access_token)
+        number = meta.number(phone_number_id)
+        step = "The WABA could not be subscribed."
+        meta.subscribe(waba_id)
+    except MetaError as error:
+        raise Refusal("meta_refused", f"{step} {error}", field="access_token") from None
+    texts = {
+        key: str(number.get(key) or "") for key in ("display_phone_number", "verified_name", "quality_rating")
+    }
+    return {**texts, "daily_limit": _daily_limit(number.get("whatsapp_business_manager_messaging_limit"))}
+
+
+def _daily_limit(tier: Any) -> int | None:
+    match = re.fullmatch(r"(?:TIER_)?(\d{1,6})(K?)", str(tier))
+    return int(match[1]) * (1000 if match[2] else 1) if match else None
+
+
+def _app_with_secret(app_secret: str, verify_token: str) -> MetaApp:
+    def has_secret(app: MetaApp) -> bool:
+        try:
+            return hmac.compare_digest(app.secret.encode(), app_secret.encode())
+        except UnreadableSecret:
+            return False
+
+    app = next(filter(has_secret, MetaApp.objects.all()), None) or MetaApp(sealed_secret=seal(app_secret))
+    app.sealed_verify_token = seal(verify_token)
+    app.save()
+    return app

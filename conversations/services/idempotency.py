@@ -1,0 +1,55 @@
+"""A request that comes again with the same key gets its first answer again."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+import orjson
+from django.db import models
+from django.utils.translation import gettext as _
+
+from conversations.db.changes import Changes
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import IdempotencyKey
+from conversations.services.refusals import Refusal
+from conversations.services.shapes import Json
+
+MAX_KEY_LENGTH = 255
+KEPT_FOR = timedelta(days=8)
+
+_by_key = Prepared(
+    lambda: IdempotencyKey.objects.filter(key__any=Slot("keys"), tenant_id=Slot("tenant", models.UUIDField))
+)
+
+
+class FirstAnswers:
+    """Of two requests that race, the unique key fails one, which `retry_races` runs again."""
+
+    def __init__(self, tenant_id: UUID, keys: Collection[str | None]) -> None:
+        self._tenant_id = tenant_id
+        wanted = set(filter(None, keys))
+        self._rows = (
+            {row.key: row for row in _by_key.objects(keys=wanted, tenant=tenant_id)} if wanted else {}
+        )
+
+    def recall(self, key: str | None, request: Any) -> Json | None:
+        row = self._rows.get(key) if key else None
+        if row is None:
+            return None
+        if row.fingerprint != _fingerprint(request):
+            words = _("This idempotency key was already used with other content. Use a new key.")
+            raise Refusal("idempotency_conflict", words, field="idempotency_key")
+        return {**row.answer, "duplicate": True}
+
+    def remember(self, changes: Changes, key: str | None, request: Any, answer: Json) -> None:
+        if key:
+            row = IdempotencyKey(
+                tenant_id=self._tenant_id, key=key, fingerprint=_fingerprint(request), answer=answer
+            )
+            self._rows[key] = changes.add(row)
+
+
+def _fingerprint(request: Any) -> str:
+    return hashlib.sha256(orjson.dumps(request, option=orjson.OPT_SORT_KEYS)).hexdigest()

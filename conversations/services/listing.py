@@ -1,0 +1,108 @@
+"""Lists and describes conversations, for MCP and the API."""
+
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+from django.db.models import F, Q
+
+from conversations import clock
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import Conversation
+from conversations.services import access, cursors, phones, shapes, window
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments
+from conversations.services.templates import usable_fallbacks
+from conversations.text import fold
+
+CLOSING_SOON = timedelta(hours=1)
+_CUSTOMER = {"customer_phone": F("customer__phone"), "customer_name": F("customer__name")}
+_COLUMNS = (
+    *("id", "account_id", "updated_at", "recency", "last_customer_at", "awaiting_since"),
+    *("with_ai", "human_until", *_CUSTOMER),
+)
+
+
+def search_term(typed: str) -> tuple[str, str]:
+    """The customer's column that a search looks in, and what it looks for there."""
+    digits = phones.bare(typed).replace("+", "")
+    if not digits or digits.isdecimal():
+        return "phone_search", digits
+    return "name_search", " ".join(fold(typed).split()).removeprefix("@")
+
+
+def _conditions() -> dict[str, Q]:
+    opened_after = Slot("opened_after", models.DateTimeField)
+    recency = Slot("recency", models.BigIntegerField)
+    return {
+        # An open window implies a recent message, which lets the scan of the index stop early.
+        "open": Q(last_customer_at__gt=opened_after, recency__gt=Slot("recent", models.BigIntegerField)),
+        "closed": Q(last_customer_at__lte=opened_after) | Q(last_customer_at=None),
+        "awaiting": Q(awaiting_since__isnull=False)
+        & (Q(human_until=None) | Q(human_until__lte=Slot("now", models.DateTimeField))),
+        "phone_search": Q(customer__phone_search__contains=Slot("term")),
+        "name_search": Q(customer__name_search__contains=Slot("term")),
+        "caller": Q(customer__phone_key=Slot("phone_key")),
+        "cursor": Q(recency__lte=recency) & (Q(recency__lt=recency) | Q(id__lt=Slot("id", models.UUIDField))),
+    }
+
+
+@cache
+def _query(*conditions: str) -> Prepared[Conversation]:
+    return Prepared(
+        lambda: (
+            Conversation.objects.filter(tenant_id=Slot("tenant", models.UUIDField))
+            .filter(*(_conditions()[name] for name in conditions))
+            .annotate(**_CUSTOMER)
+            .order_by("-recency", "-id")
+            .values_list(*_COLUMNS)
+        )
+    )
+
+
+def list_conversations(actor: Actor, arguments: Arguments) -> shapes.Json:
+    now = clock.now()
+    limit = arguments.limit(default=25, highest=100)
+    conditions, values = _filters(actor, arguments, now)
+    rows = _query(*conditions).rows(limit + 1, tenant=actor.tenant_id, **values)
+    last = rows[limit - 1] if len(rows) > limit else None
+    return {
+        "conversations": [shapes.conversation_json(row, now) for row in rows[:limit]],
+        "next_cursor": cursors.encode("c", last.recency, last.id.int) if last else None,
+    }
+
+
+def _filters(actor: Actor, arguments: Arguments, now: datetime) -> tuple[list[str], dict[str, Any]]:
+    opened_after = now - window.WINDOW
+    values: dict[str, Any] = {
+        "now": now,
+        "opened_after": opened_after,
+        "recent": clock.microseconds(opened_after),
+    }
+    conditions = []
+    if (state := arguments.choice("window", ("open", "closed", "all"))) in ("open", "closed"):
+        conditions.append(str(state))
+    if arguments.flag("awaiting_reply"):
+        conditions.append("awaiting")
+    column, values["term"] = search_term(arguments.text("q", 200) or "")
+    if values["term"]:
+        conditions.append(column)
+    if actor.only_phone_key is not None:
+        conditions.append("caller")
+        values["phone_key"] = actor.only_phone_key
+    if cursor := arguments.text("cursor", 200):
+        recency, last_id = cursors.decode("c", cursor, cursors.BIGINT, cursors.UUID_INT)
+        conditions.append("cursor")
+        values |= {"recency": recency, "id": UUID(int=last_id)}
+    return conditions, values
+
+
+def describe_conversation(actor: Actor, conversation_id: UUID) -> shapes.Json:
+    now = clock.now()
+    conversation = access.get_conversation(actor, conversation_id)
+    shape = shapes.conversation_json(conversation, now)
+    if not window.is_open(conversation, now + CLOSING_SOON):
+        shape["fallback_templates"] = usable_fallbacks(conversation)
+    return shape

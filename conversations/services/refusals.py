@@ -1,0 +1,47 @@
+"""Why a request was turned down. Each interface presents a Refusal in its own way."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+
+class Refusal(Exception):
+    """A rule or a conflict."""
+
+    status = 409
+
+    def __init__(self, code: str, message: str, *, field: str | None = None, **details: Any) -> None:
+        super().__init__(message)
+        self.code, self.message, self.field, self.details = code, message, field, details
+
+    def as_json(self) -> dict[str, Any]:
+        field = {"field": self.field} if self.field else {}
+        return {"code": self.code, "message": self.message, **field, **self.details}
+
+
+class Invalid(Refusal):
+    status = 400
+
+    def __init__(self, field: str, message: str, *, code: str = "invalid") -> None:
+        super().__init__(code, message, field=field)
+
+
+class Forbidden(Refusal):
+    status = 403
+
+    def __init__(self, message: str) -> None:
+        super().__init__("forbidden", message)
+
+
+class NotFound(Refusal):
+    """Also what another tenant's id gets."""
+
+    status = 404
+
+    def __init__(self, message: str, *, field: str | None = None, code: str = "not_found") -> None:
+        super().__init__(code, message, field=field)
+
+
+def too_long(field: str, text: str, limit: int) -> Invalid:
+    words = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
+    return Invalid(field, words % {"name": field, "length": len(text), "limit": limit})

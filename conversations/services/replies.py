@@ -1,0 +1,165 @@
+"""Accepts a reply, from the panel, the API or MCP."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import models
+from django.utils.translation import gettext as _
+
+from conversations import clock
+from conversations.db.changes import Changes, retry_races, transaction
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import Conversation, Message, Template
+from conversations.models.notifications import Kind
+from conversations.services import access, consent, history, media, outbox, templates, voice, window
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments, Values
+from conversations.services.idempotency import MAX_KEY_LENGTH, FirstAnswers
+from conversations.services.refusals import Invalid, Refusal
+from conversations.services.reply_content import MAX_TEXT, content_is_missing, read_content
+from conversations.services.shapes import Json
+from conversations.whatsapp.content import Content
+from conversations.whatsapp.errors import CAUSES
+
+MAX_NEW_MESSAGES_SHOWN = 20
+
+_position_of = Prepared(
+    lambda: Message.objects.filter(
+        id=Slot("id", models.UUIDField), conversation_id=Slot("conversation", models.UUIDField)
+    ).values_list("position")
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What makes two requests the same, for an idempotency key."""
+
+    conversation_id: UUID
+    content: Content | None
+    fallback_template_id: UUID | None
+    fallback_values: Values
+    send_when_reopened: bool
+    send_at: datetime | None
+    handoff: bool
+    handoff_note: str | None
+
+
+def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
+    template_id, handoff = arguments.uuid("fallback_template_id"), arguments.flag("handoff")
+    request = Reply(
+        conversation_id=conversation_id,
+        content=read_content(arguments),
+        fallback_template_id=template_id,
+        fallback_values=arguments.values("fallback_parameters") if template_id else [],
+        send_when_reopened=arguments.flag("send_when_reopened"),
+        send_at=arguments.time("send_at"),
+        handoff=handoff,
+        handoff_note=arguments.text("handoff_note", MAX_TEXT) if handoff else None,
+    )
+    key = arguments.text("idempotency_key", MAX_KEY_LENGTH)
+    try:
+        return _reply_once(actor, request, key, arguments)
+    except Refusal:
+        # The first request may have committed, and changed the conversation, while we waited for its lock.
+        if first := FirstAnswers(actor.tenant_id, [key]).recall(key, request):
+            return first
+        raise
+
+
+@retry_races
+def _reply_once(actor: Actor, request: Reply, key: str | None, arguments: Arguments) -> Json:
+    with transaction() as changes:
+        answers = FirstAnswers(actor.tenant_id, [key])
+        if first := answers.recall(key, request):
+            return first
+        conversation = access.get_conversation(actor, request.conversation_id, lock=True)
+        is_closed = not window.is_open(conversation, clock.now())
+        if request.content or (request.fallback_template_id and is_closed and not request.send_at):
+            _check_voice(actor, conversation, arguments.uuid("last_message_id"))
+            answer = _accept(changes, actor, conversation, request)
+        elif request.handoff:
+            answer = {"status": "handed_off"}
+        else:
+            raise (
+                window_closed(conversation)
+                if is_closed and not request.send_at
+                else content_is_missing(arguments)
+            )
+        if request.handoff:
+            voice.hand_off(changes, conversation, request.handoff_note)
+        answers.remember(changes, key, request, answer)
+    return answer
+
+
+def _check_voice(actor: Actor, conversation: Conversation, last_message_id: UUID | None) -> None:
+    if actor.user is None:
+        voice.refuse_agent_while_human(conversation)
+    if last_message_id is None:
+        return
+    positions = _position_of.column(id=last_message_id, conversation=conversation.id)
+    if not positions:
+        raise Invalid("last_message_id", _("last_message_id is not a message of this conversation."))
+    if conversation.last_customer_position > positions[0]:
+        new = history.received_since(conversation, positions[0], MAX_NEW_MESSAGES_SHOWN)
+        words = _("The customer has written since that message, so the reply was not sent.")
+        raise Refusal(
+            "new_messages", words, field="last_message_id", new_messages=new, last_message_id=new[0]["id"]
+        )
+
+
+def _accept(changes: Changes, actor: Actor, conversation: Conversation, request: Reply) -> Json:
+    now = clock.now()
+    sends_at = max(now, request.send_at or now)
+    is_closed = not window.is_open(conversation, sends_at)
+    fallback = _fallback(conversation, request, will_be_used=is_closed)
+    content = request.content or fallback
+    if content is None or (is_closed and fallback is None):
+        raise window_closed(conversation)
+    content, media_file_id = media.attach(actor.tenant_id, content)
+
+    if actor.user:
+        voice.note_staff_reply(changes, conversation, actor)
+    else:
+        changes.set(conversation, with_ai=True, human_until=None)
+    notification = outbox.create(
+        changes,
+        conversation,
+        content,
+        actor,
+        Kind.REPLY,
+        send_at=request.send_at,
+        media_file_id=media_file_id,
+        fallback={"content": fallback.wire, "payload": fallback.payload} if fallback else None,
+        fallback_used=request.content is None,
+        send_when_reopened=request.send_when_reopened,
+    )
+    answer: Json = {"notification_id": str(notification.pk), "status": str(notification.status)}
+    if fallback and is_closed and sends_at == now:
+        answer |= {"fallback_used": True, "body": fallback.payload.get("body", "")}
+        if request.content and (held := outbox.use_fallback(changes, notification)):
+            answer["held_notification_id"] = str(held.pk)
+    return answer
+
+
+def _fallback(conversation: Conversation, request: Reply, *, will_be_used: bool) -> Content | None:
+    if request.fallback_template_id is None:
+        return None
+    field = "fallback_template_id"
+    template = templates.get_template(conversation, request.fallback_template_id, field=field)
+    content = templates.fill(
+        template, request.fallback_values, field=field, values_field="fallback_parameters"
+    )
+    if (
+        will_be_used or template.category != Template.MARKETING
+    ):  # An opt-out does not stop replies in the window.
+        customer = conversation.customer
+        if code := templates.obstacle(template, customer, consent.Consents([customer])):
+            raise Refusal(code, str(CAUSES[code].words), field=field)
+    return media.attach(conversation.tenant_id, content)[0]
+
+
+def window_closed(conversation: Conversation) -> Refusal:
+    words = _("The 24-hour window is closed, so only an approved template can be sent.")
+    usable = templates.usable_fallbacks(conversation)
+    return Refusal("window_closed", words, field="fallback_template_id", fallback_templates=usable)

@@ -1,0 +1,119 @@
+"""Keeps our copies of templates the same as Meta's, by full sync and by webhook."""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q
+
+from conversations import clock
+from conversations.db.changes import retry_races, transaction
+from conversations.encryption import UnreadableSecret
+from conversations.models import Template, WhatsAppAccount
+from conversations.whatsapp.client import CloudApi, MetaError
+
+logger = logging.getLogger(__name__)
+
+SYNC_EVERY = timedelta(hours=1)
+RETRY_AFTER = timedelta(minutes=5)
+MIN_BETWEEN_SYNCS = timedelta(seconds=20)  # Meta allows a new WABA 200 management calls an hour
+_STATUS_AFTER = {"REINSTATED": Template.APPROVED, "FLAGGED": None, "LOCKED": None, "UNARCHIVED": None}
+
+
+def sync_templates(account: WhatsAppAccount) -> int:
+    """Returns how many Meta has. Raises MetaError."""
+    started = clock.now()
+    listed = CloudApi(account.access_token).templates(account.waba_id)
+    _store(account, listed, started)
+    return len(listed)
+
+
+@retry_races
+def _store(account: WhatsAppAccount, listed: list[dict[str, Any]], started: datetime) -> None:
+    owner = {"tenant_id": account.tenant_id, "waba_id": account.waba_id}
+    with transaction() as changes:
+        ours = {
+            (t.name, t.language): t
+            for t in Template.objects.select_for_update().filter(**owner).order_by("id")
+        }
+        theirs = {(item["name"], item["language"]): item for item in listed}
+        for (name, language), item in theirs.items():
+            template = ours.get((name, language)) or changes.add(
+                Template(**owner, name=name, language=language, status_at=started)
+            )
+            changes.set(
+                template,
+                meta_id=str(item.get("id", "")),
+                category=str(item.get("category", "")).upper(),
+                components=item.get("components") or [],
+                quality=(item.get("quality_score") or {}).get("score", ""),
+            )
+            if template.status_at <= started:  # Else a webhook has told us more since the list was read.
+                reason = _reason(item.get("rejected_reason"))
+                status = str(item.get("status", "")).upper()
+                changes.set(template, status=status, rejection_reason=reason, status_at=started)
+        for key, template in ours.items():
+            if key not in theirs and template.status_at <= started and template.status != Template.DELETED:
+                changes.set(template, status=Template.DELETED, status_at=started)
+        WhatsAppAccount.objects.filter(**owner).update(templates_synced_at=started)
+        # A request made during this sync stands.
+        unrequested = ~Q(templates_sync_due_at__range=(started, clock.now() + MIN_BETWEEN_SYNCS))
+        WhatsAppAccount.objects.filter(unrequested, **owner).update(
+            templates_sync_due_at=started + SYNC_EVERY
+        )
+
+
+def request_sync(account: WhatsAppAccount) -> None:
+    now = clock.now()
+    soonest = (
+        max(now, account.templates_synced_at + MIN_BETWEEN_SYNCS) if account.templates_synced_at else now
+    )
+    if account.templates_sync_due_at > soonest:
+        account.templates_sync_due_at = soonest
+        WhatsAppAccount.objects.filter(id=account.id).update(templates_sync_due_at=soonest)
+
+
+def sync_next_due() -> bool:
+    now = clock.now()
+    due = WhatsAppAccount.objects.filter(templates_sync_due_at__lte=now)
+    account = due.order_by("templates_sync_due_at").first()
+    if account and due.filter(id=account.id).update(templates_sync_due_at=now + RETRY_AFTER):
+        try:
+            sync_templates(account)
+        except (MetaError, UnreadableSecret) as error:
+            logger.warning("Templates of number %s were not synced: %s", account.id, error)
+    return account is not None
+
+
+def apply_template_update(account: WhatsAppAccount, field: str, update: dict[str, Any], at: datetime) -> None:
+    """Apply what the webhook settles; for anything else, ask Meta."""
+    language = str(update.get("message_template_language")).replace("-", "_")
+    template = Template.objects.filter(
+        Q(meta_id=str(update.get("message_template_id")))
+        | Q(name=str(update.get("message_template_name")), language=language, meta_id=""),
+        tenant_id=account.tenant_id,
+        waba_id=account.waba_id,
+    ).first()
+    values = _told_by(field, update) if template and at >= clock.whole_second(template.status_at) else {}
+    if template and values:
+        Template.objects.filter(id=template.id).update(**values, status_at=max(at, template.status_at))
+    # An approval may follow an edit, whose new text the webhook does not carry.
+    if not values or values.get("status") == Template.APPROVED:
+        request_sync(account)
+
+
+def _told_by(field: str, update: dict[str, Any]) -> dict[str, Any]:
+    if field == "message_template_status_update" and (
+        status := _STATUS_AFTER.get(update["event"], update["event"])
+    ):
+        explained = (update.get("rejection_info") or {}).get("reason")
+        return {"status": status, "rejection_reason": _reason(explained or update.get("reason"))}
+    if field == "template_category_update":
+        return {"category": update["new_category"]}
+    if field == "message_template_quality_update":
+        return {"quality": update["new_quality_score"]}
+    return {}
+
+
+def _reason(given: Any) -> str:
+    return "" if given in (None, "NONE") else str(given)

@@ -1,0 +1,82 @@
+"""Finds a tenant's templates and fills them in."""
+
+from itertools import islice
+from uuid import UUID
+
+from django.db import models
+from django.utils.translation import gettext as _
+
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import Conversation, Customer, Template, WhatsAppAccount
+from conversations.services import consent, shapes
+from conversations.services.arguments import Values
+from conversations.services.refusals import Invalid, NotFound, Refusal
+from conversations.whatsapp.content import Content, InvalidContent
+from conversations.whatsapp.templates import Layout
+
+MAX_FALLBACKS_LISTED = 20
+
+
+def _of_number() -> models.QuerySet[Template]:
+    number = WhatsAppAccount.objects.filter(id=Slot("account", models.UUIDField))
+    return Template.objects.filter(
+        tenant_id=Slot("tenant", models.UUIDField), waba_id=number.values("waba_id")[:1]
+    )
+
+
+_by_id = Prepared(lambda: _of_number().filter(id=Slot("id", models.UUIDField)))
+_approved = Prepared(
+    lambda: (
+        _of_number()
+        .filter(status=Template.APPROVED)
+        .exclude(category=Template.AUTHENTICATION)
+        .order_by("-category", "name", "language")
+    )  # Utility before marketing
+)
+
+
+def template_not_found(field: str) -> NotFound:
+    return NotFound(_("This number has no such template."), field=field, code="template_not_found")
+
+
+def get_template(conversation: Conversation, template_id: UUID, *, field: str) -> Template:
+    found = _by_id.objects(id=template_id, tenant=conversation.tenant_id, account=conversation.account_id)
+    if not found:
+        raise template_not_found(field)
+    return found[0]
+
+
+def fill(template: Template, values: Values, *, field: str, values_field: str) -> Content:
+    if template.status != Template.APPROVED:
+        words = _("The template %(name)s is not approved: its status is %(status)s.")
+        raise Refusal(
+            "template_not_approved", words % {"name": template, "status": template.status}, field=field
+        )
+    layout = Layout(template.components, template.category)
+    try:
+        content = layout.fill(template.name, template.language, values)
+    except InvalidContent as error:
+        if layout.unsupported:
+            raise Refusal("template_unsupported", str(error), field=field) from None
+        raise Invalid(values_field, str(error)) from None
+    return Content(content.wire, {**content.payload, "template_id": str(template.id)})
+
+
+def obstacle(template: Template | None, customer: Customer, consents: consent.Consents) -> str | None:
+    """Why a template cannot go to this customer, as a cause's code. Checked on acceptance and at sending."""
+    if template is None or template.status != Template.APPROVED:
+        return "template_not_approved"
+    if template.category == Template.MARKETING and consents.opted_out(customer):
+        return "opted_out"
+    if template.category == Template.AUTHENTICATION and not customer.phone:
+        return "phone_needed"
+    return None
+
+
+def usable_fallbacks(conversation: Conversation) -> list[shapes.Json]:
+    consents = consent.Consents([conversation.customer])
+    # More than are listed, as some may be unusable; a WABA can hold thousands.
+    approved = _approved.objects(200, tenant=conversation.tenant_id, account=conversation.account_id)
+    allowed = (shapes.template_json(t) for t in approved if not obstacle(t, conversation.customer, consents))
+    usable = islice((shape for shape in allowed if shape["sendable"]), MAX_FALLBACKS_LISTED)
+    return [{key: shape[key] for key in ("id", "name", "language", "text", "parameters")} for shape in usable]

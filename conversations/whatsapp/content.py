@@ -1,0 +1,49 @@
+"""Shared by everything that builds an outbound message."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+MAX_URL_LENGTH = 4096
+_PRIVATE_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".home", ".home.arpa")
+_MEDIA_ID = re.compile(r"[\w.=-]{1,256}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Content:
+    wire: dict[str, Any]  # As Meta takes it, less the recipient
+    payload: dict[str, Any]  # As the history shows it
+
+    @property
+    def message_type(self) -> str:
+        return self.wire["type"]
+
+
+class InvalidContent(ValueError):
+    """Something that Meta is known to refuse. The text names the cause and the limit."""
+
+
+def is_media_id(text: str) -> bool:
+    return bool(_MEDIA_ID.fullmatch(text))
+
+
+def is_public_https_url(text: str) -> bool:
+    """Judged by its text alone. Meta fetches it; we never do."""
+    if len(text) > MAX_URL_LENGTH or re.search(r"[\s\\\x00-\x1f]", text):
+        return False
+    try:
+        parts = urlsplit(text)
+        host = (parts.hostname or "").rstrip(".")
+        if parts.scheme != "https" or "@" in parts.netloc or parts.port == 0:
+            return False
+    except ValueError:
+        return False
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        # A last label that is no word is an address in another notation: 2130706433, 0x7f.1.
+        is_name = re.fullmatch(r"([\w-]+\.)+[^\W\d_][\w-]+", host)
+        return bool(is_name) and not host.endswith(_PRIVATE_SUFFIXES)
+    return (getattr(address, "ipv4_mapped", None) or address).is_global and not address.is_multicast

@@ -1,0 +1,4 @@
+from summit_notify.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""A worker's background work. Each kind has threads of its own, so that a slow one starves no other."""
+
+import logging
+import resource
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from django.db import Error, connection
+
+from conversations.inbound.batches import apply_next_batch
+from conversations.inbound.media_copies import copy_next_file
+from conversations.outbound.deadlines import meet_deadlines
+from conversations.outbound.dispatcher import MAX_IN_FLIGHT, Dispatcher
+from conversations.services.events import number_events
+from conversations.services.template_sync import sync_next_due
+from conversations.wakeups import Lane
+
+logger = logging.getLogger(__name__)
+
+Step = Callable[[], bool]  # True when there may be more to do at once
+PAUSE_AFTER_FAULT = 0.5
+WIND_DOWN_FAULTS = 40
+
+
+@dataclass
+class Job:
+    lane: Lane
+    step: Step
+    every: float  # Seconds between looks when nothing wakes it
+    threads: int = 1
+    wind_down: Step | None = None  # Runs at shutdown until it returns False; the worker waits for it
+    woken: threading.Event = field(default_factory=threading.Event)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        dispatcher = Dispatcher(wake=lambda: self.wake(Lane.SENDING))
+        self._jobs = [
+            Job(Lane.WEBHOOKS, apply_next_batch, every=0.5),
+            Job(Lane.SENDING, dispatcher.step, every=0.25, wind_down=dispatcher.wind_down),
+            Job(Lane.DEADLINES, meet_deadlines, every=1),
+            Job(Lane.EVENTS, number_events, every=0.5),
+            Job(Lane.MEDIA, copy_next_file, every=2, threads=3),
+            Job(Lane.TEMPLATES, sync_next_due, every=5),
+        ]
+        self._stopping = threading.Event()
+        self._awaited: list[threading.Thread] = []
+
+    def start(self) -> None:
+        _allow_open_files(4 * MAX_IN_FLIGHT)
+        for job in self._jobs:
+            for _ in range(job.threads):
+                thread = threading.Thread(target=self._run, args=(job,), name=str(job.lane), daemon=True)
+                thread.start()
+                if job.wind_down:
+                    self._awaited.append(thread)
+
+    def wake(self, *lanes: str) -> None:
+        for job in self._jobs:
+            if job.lane in lanes and not job.woken.is_set():
+                job.woken.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.wake(*Lane)
+
+    def join(self) -> None:
+        """Other jobs may be cut off at any point: their work is a transaction, or is safe to do again."""
+        for thread in self._awaited:
+            thread.join()
+
+    def _run(self, job: Job) -> None:
+        while not self._stopping.is_set():
+            job.woken.clear()
+            if _guarded(job.lane, job.step) is False:
+                job.woken.wait(job.every)
+        faults = 0
+        while job.wind_down and faults < WIND_DOWN_FAULTS:
+            if (more := _guarded(job.lane, job.wind_down)) is False:
+                break
+            faults += more is None
+        connection.close()
+
+
+def _guarded(lane: Lane, step: Step) -> bool | None:
+    """None after a fault, which the lane outlives."""
+    began = time.monotonic()
+    try:
+        more = step()
+    except Exception as error:
+        if isinstance(error, Error):  # A database's own text may quote a customer.
+            logger.warning("The %s lane met a database error (%s) and will retry", lane, type(error).__name__)
+        else:
+            logger.exception("The %s lane failed and will retry", lane)
+        connection.close()
+        time.sleep(PAUSE_AFTER_FAULT)
+        return None
+    if more and connection.vendor == "sqlite":
+        time.sleep(min(0.05, (time.monotonic() - began) / 4))  # Back-to-back writes starve other writers.
+    return more
+
+
+def _allow_open_files(wanted: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))

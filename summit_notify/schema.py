@@ -1,0 +1,23 @@
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+_MIGRATION_LOCK = 7_366_771
+
+
+def is_current() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def migrate() -> None:
+    """Safe to call from several processes that start together on PostgreSQL."""
+    if is_current():
+        return
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    try:
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    finally:
+        connection.close()  # Which frees the lock

@@ -1,0 +1,55 @@
+"""Serves the WSGI application on Granian."""
+
+import gc
+import os
+import signal
+import threading
+from multiprocessing import parent_process
+from typing import Any
+
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+THREADS = 8  # Each holds a database connection.
+
+
+def serve(host: str, port: int, workers: int) -> None:
+    Granian(
+        "summit_notify.server:load",
+        factory=True,
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=workers,
+        blocking_threads=THREADS,
+        blocking_threads_idle_timeout=600,
+        respawn_failed_workers=True,
+        log_level=LogLevels.error,
+    ).serve()
+
+
+def load() -> Any:
+    """Runs in each serving process."""
+    from django.conf import settings
+    from django.urls import get_resolver
+
+    from summit_notify.wsgi import application
+
+    get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
+    if not settings.REDIS_URL:
+        from summit_notify.worker import embed_worker
+
+        embed_worker()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # What start-up made lives for good, so the collector need not walk it.
+    return application
+
+
+def _end_with_parent() -> None:
+    """A killed parent would else leave this process holding the port."""
+    if parent := parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

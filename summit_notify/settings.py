@@ -1,0 +1,147 @@
+"""Django's settings. docs/configuration.md lists the environment variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from platformdirs import user_data_dir
+
+from summit_notify import environment
+
+django_stubs_ext.monkeypatch()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+DATA_DIR = Path(environment.text("DATA_DIR", user_data_dir("summit-notify"))).expanduser().resolve()
+
+# Storage
+
+DATABASES: dict[str, dict[str, Any]]
+if environment.text("DATABASE_URL"):
+    _generated: dict[str, str] = {}
+    DATABASES = {"default": environment.postgresql("DATABASE_URL")}
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "prepare_threshold": 1,
+        # Queues grow a thousandfold in seconds, and a plan cached while one was small must not scan it.
+        # A frozen process must not hold its locks for good.
+        "options": "-c enable_seqscan=off -c jit=off -c idle_in_transaction_session_timeout=20s",
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
+else:
+    _generated = environment.generated_secrets(DATA_DIR)
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA_DIR / "summit-notify.sqlite3",
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    }
+DATABASES["default"]["CONN_MAX_AGE"] = None
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = environment.url("REDIS_URL", ("redis", "rediss"))
+
+MEDIA_ROOT = DATA_DIR / "media"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+
+# Security
+
+SECRET_KEY = environment.secret("SECRET_KEY", _generated)
+ENCRYPTION_KEYS = environment.fernet_keys("ENCRYPTION_KEYS", _generated)
+
+PUBLIC_URL = environment.url("PUBLIC_URL", ("https", "http"))
+LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+# Loopback stays allowed, for health checks from the same machine.
+ALLOWED_HOSTS = [*LOOPBACK_HOSTS]
+CSRF_TRUSTED_ORIGINS = []
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if "[" in _public.netloc else str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS.append(f"{_public.scheme}://{_public.netloc.lower()}")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+AUTH_USER_MODEL = "conversations.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+# Limits
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+MAX_UPLOAD_BYTES = 101 * 1024 * 1024  # Meta's largest document, and its multipart wrapping
+API_RATE_LIMIT = int(environment.positive_number("API_RATE_LIMIT", 6000))
+
+# Meta
+
+WHATSAPP_GRAPH_URL = environment.url(
+    "WHATSAPP_GRAPH_URL", ("https", "http"), "https://graph.facebook.com/v26.0"
+)
+WHATSAPP_TIMEOUT = environment.positive_number("WHATSAPP_TIMEOUT", 30)
+
+# The application
+
+INSTALLED_APPS = [
+    "conversations",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "summit_notify.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries the checkout's templates/ inside this package.
+        "DIRS": [PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # No collectstatic step
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("es", "Español"), ("en", "English")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "conversations": {"level": "INFO"},
+        "summit_notify": {"level": "INFO"},
+        "django": {"handlers": [], "level": "ERROR"},
+    },
+}

@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import path, re_path
+
+from conversations.inbound.views import meta_webhook
+from mcp_endpoint.views import mcp
+from summit_notify.health import healthz
+
+urlpatterns = [
+    re_path(r"^mcp/?$", mcp),
+    re_path(r"^webhooks/meta/(?P<slug>[\w-]+)/?$", meta_webhook),
+    re_path(r"^healthz/?$", healthz),
+    path("admin/", admin.site.urls),
+]
