@@ -1,4 +1,4 @@
-"""The product as its users run it: real processes, started by its own commands, on a database of their own."""
+"""The product as its users run it: real processes, started by its own commands, on their own database."""
 
 import json
 import os
