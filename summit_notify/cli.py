@@ -14,6 +14,7 @@ usage: summit-notify COMMAND [--help]
   worker          Run a Celery worker
   connect         Connect a WhatsApp number to a tenant
   create-api-key  Issue an API key
+  create-user     Add a user to a tenant
   sandbox         Run the stand-in for Meta alone
   help            List every command, Django's included\
 """

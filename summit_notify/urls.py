@@ -1,5 +1,6 @@
+from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 
 from conversations.inbound.views import meta_webhook
 from mcp_endpoint.views import mcp
@@ -9,5 +10,7 @@ urlpatterns = [
     re_path(r"^mcp/?$", mcp),
     re_path(r"^webhooks/meta/(?P<slug>[\w-]+)/?$", meta_webhook),
     re_path(r"^healthz/?$", healthz),
+    path("accounts/", include("conversations.signin.urls")),
+    path("admin/login/", secure_admin_login(admin.site.login)),
     path("admin/", admin.site.urls),
 ]

@@ -1,5 +1,6 @@
 from conversations.models.accounts import MetaApp, SendingLease, WhatsAppAccount
 from conversations.models.api_keys import ApiKey, IdempotencyKey
+from conversations.models.cache import CacheEntry
 from conversations.models.conversations import Conversation, Label, MergedConversation
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
 from conversations.models.events import Event
@@ -14,6 +15,7 @@ __all__ = [
     "Amendment",
     "ApiKey",
     "Attempt",
+    "CacheEntry",
     "Conversation",
     "Customer",
     "CustomerAlias",

@@ -1,0 +1,44 @@
+"""Adding people to a tenant. There is no open sign-up."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from conversations.models import Membership, Tenant, User
+from conversations.services.refusals import Invalid
+
+
+def find_user(email: str) -> User | None:
+    return User.objects.filter(email=_checked_email(email)).first()
+
+
+@transaction.atomic
+def add_member(
+    tenant: Tenant, *, email: str, role: str, password: str | None = None, name: str = ""
+) -> Membership:
+    """Someone who already has an account keeps their password and name, and gets the role.
+
+    With no password, a new user signs in through OpenID Connect or sets one by email.
+    """
+    if role not in Membership.Role.values:
+        raise Invalid("role", f"Choose a role from {', '.join(Membership.Role.values)}.")
+    user = find_user(email)
+    if user is None:
+        if password is not None:
+            _check_password(password)
+        user = User.objects.create_user(_checked_email(email), password, name=name[:200])
+    return Membership.objects.update_or_create(tenant=tenant, user=user, defaults={"role": role})[0]
+
+
+def _checked_email(email: str) -> str:
+    try:
+        return User._meta.get_field("email").clean(email.strip().lower(), None)
+    except ValidationError as error:
+        raise Invalid("email", " ".join(error.messages)) from None
+
+
+def _check_password(password: str) -> None:
+    try:
+        validate_password(password)
+    except ValidationError as error:
+        raise Invalid("password", " ".join(error.messages)) from None
