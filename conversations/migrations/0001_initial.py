@@ -1,11 +1,10 @@
+import conversations.clock
+import conversations.db.fields
+import conversations.models.accounts
 import django.core.validators
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
-
-import conversations.clock
-import conversations.db.fields
-import conversations.models.accounts
 
 
 class Migration(migrations.Migration):
