@@ -13,4 +13,5 @@ urlpatterns = [
     path("accounts/", include("conversations.signin.urls")),
     path("admin/login/", secure_admin_login(admin.site.login)),
     path("admin/", admin.site.urls),
+    path("", include("conversations.panel.urls")),
 ]

@@ -462,6 +462,44 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SavedReply",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "shortcut",
+                    models.SlugField(
+                        allow_unicode=True, db_index=False, max_length=40, verbose_name="shortcut"
+                    ),
+                ),
+                (
+                    "text",
+                    models.TextField(
+                        help_text="{name} becomes the customer's first name.",
+                        max_length=4096,
+                        verbose_name="text",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="saved_replies",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "saved reply",
+                "verbose_name_plural": "saved replies",
+            },
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 (
@@ -961,6 +999,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("tenant", "name", "language", "waba_id"), name="one_template"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="savedreply",
+            constraint=models.UniqueConstraint(fields=("tenant", "shortcut"), name="one_saved_reply"),
         ),
         migrations.AddIndex(
             model_name="message",

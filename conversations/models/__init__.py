@@ -7,6 +7,7 @@ from conversations.models.events import Event
 from conversations.models.media import MediaFile
 from conversations.models.messages import Amendment, Message
 from conversations.models.notifications import Attempt, Notification
+from conversations.models.saved_replies import SavedReply
 from conversations.models.templates import Template
 from conversations.models.tenants import Membership, Tenant, User
 from conversations.models.webhooks import StoredWebhook, Turn, UnappliedWebhook
@@ -29,6 +30,7 @@ __all__ = [
     "Message",
     "MetaApp",
     "Notification",
+    "SavedReply",
     "SendingLease",
     "StoredWebhook",
     "Template",

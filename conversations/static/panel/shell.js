@@ -1,0 +1,33 @@
+// Toasts, and the words for a request that failed. An element with data-quiet handles its own failures.
+
+const toasts = document.getElementById("toasts");
+
+export function toast(text, tone = "") {
+  [...toasts.children].find((shown) => shown.textContent === text)?.remove();
+  const line = Object.assign(document.createElement("p"), { className: `toast ${tone}`, textContent: text });
+  toasts.append(line);
+  present(line);
+}
+
+export function failureWords(status, type, text) {
+  const words = document.body.dataset;
+  if (!status) return words.offline;
+  if (status === 401) return words.signedOut;
+  return type?.startsWith("text/plain") ? text : words.failed;
+}
+
+function present(line) {
+  toasts.togglePopover(false); // Showing it again lifts it above an open dialog.
+  toasts.togglePopover(true);
+  line.addEventListener("click", () => line.remove());
+  setTimeout(() => line.remove(), line.matches(".error") ? 9000 : 4000);
+}
+
+[...toasts.children].forEach(present);
+
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(name, ({ detail: { xhr, elt } }) => {
+    if (elt.matches("[data-quiet]")) return;
+    toast(failureWords(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText), "error");
+  });
+}
