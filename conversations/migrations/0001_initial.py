@@ -726,7 +726,47 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
                 ("expires_at", models.DateTimeField(blank=True, null=True)),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "header_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="For a platform that can send the key in neither Authorization nor X-API-Key.",
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "(?i)\\A(?!(cookie|host|origin|content-.*|mcp-.*)\\Z)[a-z][a-z0-9-]*\\Z",
+                                "Use letters, digits and dashes, such as X-Agent-Key, and no header that has another use.",
+                            )
+                        ],
+                        verbose_name="other header",
+                    ),
+                ),
+                (
+                    "sees_all_callers",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Only for an internal line: whoever phones could ask for anyone's messages.",
+                        verbose_name="sees every conversation during a call",
+                    ),
+                ),
+                (
+                    "organization_id",
+                    models.CharField(
+                        blank=True,
+                        help_text="If set, every MCP tool call must come from this organization of a voice platform.",
+                        max_length=200,
+                        verbose_name="organization id",
+                    ),
+                ),
                 ("last_used_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "tools_listed_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="tools last listed"),
+                ),
+                (
+                    "tools_listed_count",
+                    models.PositiveSmallIntegerField(editable=False, null=True, verbose_name="tools seen"),
+                ),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -738,6 +778,31 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "API key",
+            },
+        ),
+        migrations.CreateModel(
+            name="ToolCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tool", models.CharField(max_length=40, verbose_name="tool")),
+                ("outcome", models.CharField(max_length=40, verbose_name="outcome")),
+                ("called_at", models.DateTimeField(verbose_name="time")),
+                (
+                    "key",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="conversations.apikey",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-called_at", "-id"],
             },
         ),
         migrations.CreateModel(

@@ -1,5 +1,5 @@
 from conversations.models.accounts import MetaApp, SendingLease, WhatsAppAccount
-from conversations.models.api_keys import ApiKey, IdempotencyKey
+from conversations.models.api_keys import ApiKey, IdempotencyKey, ToolCall
 from conversations.models.cache import CacheEntry
 from conversations.models.conversations import Conversation, Label, MergedConversation
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
@@ -35,6 +35,7 @@ __all__ = [
     "StoredWebhook",
     "Template",
     "Tenant",
+    "ToolCall",
     "Turn",
     "UnappliedWebhook",
     "User",
