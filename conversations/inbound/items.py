@@ -103,11 +103,11 @@ def apply_items(changes: Changes, batch: list[Routed]) -> None:
         directory.see(account, preference.person, preference.at) for account, preference in preferences
     ]
 
-    # Receipts before messages, which flush and then read notifications of their own.
-    receipts.apply(directory.locked)
     apply_messages(
         changes, [(a, directory.current(c), m) for (a, m), c in zip(messages, threads, strict=True)]
     )
+    changes.flush()
+    receipts.apply(directory.locked)
     for (_, preference), conversation in zip(preferences, choosers, strict=True):
         consent.record_choice(
             changes, directory.current(conversation), opted_out=preference.opted_out, at=preference.at
