@@ -130,7 +130,7 @@ WHATSAPP_TIMEOUT = environment.positive_number("WHATSAPP_TIMEOUT", 30)
 
 INSTALLED_APPS = [
     "conversations",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

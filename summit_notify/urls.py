@@ -1,7 +1,7 @@
 from allauth.account.decorators import secure_admin_login
-from django.contrib import admin
 from django.urls import include, path, re_path
 
+from conversations.admin.site import site as admin_site
 from conversations.inbound.views import meta_webhook
 from mcp_endpoint.views import mcp
 from summit_notify.health import healthz
@@ -11,7 +11,7 @@ urlpatterns = [
     re_path(r"^webhooks/meta/(?P<slug>[\w-]+)/?$", meta_webhook),
     re_path(r"^healthz/?$", healthz),
     path("accounts/", include("conversations.signin.urls")),
-    path("admin/login/", secure_admin_login(admin.site.login)),
-    path("admin/", admin.site.urls),
+    path("admin/login/", secure_admin_login(admin_site.login)),
+    path("admin/", admin_site.urls),
     path("", include("conversations.panel.urls")),
 ]

@@ -1,5 +1,8 @@
-from django.contrib import admin
-
-from conversations.admin import accounts, api_keys, templates  # noqa: F401 - they register themselves
-
-admin.site.site_header = admin.site.site_title = "Summit Notify"
+# Each module registers its models.
+from conversations.admin import (  # noqa: F401
+    accounts,
+    api_keys,
+    audit,
+    templates,
+    tenants,
+)

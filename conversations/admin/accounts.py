@@ -2,13 +2,14 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from conversations.admin.base import TenantAdmin, register
 from conversations.models import WhatsAppAccount
 from conversations.services.template_sync import sync_templates
 from conversations.whatsapp.client import MetaError
 
 
-@admin.register(WhatsAppAccount)
-class AccountAdmin(admin.ModelAdmin[WhatsAppAccount]):
+@register(WhatsAppAccount)
+class AccountAdmin(TenantAdmin[WhatsAppAccount]):
     list_display = ("__str__", "tenant", "throughput", "pause_reason", "last_webhook_at")
     readonly_fields = ("tenant", "phone_number_id", "waba_id", "app", "pause_reason", "templates_synced_at")
     fields = (*readonly_fields, "throughput")

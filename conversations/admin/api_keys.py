@@ -5,12 +5,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from conversations.admin.base import TenantAdmin, register
 from conversations.models import ApiKey
 from conversations.services.api_keys import issue_key, revoke_key
 
 
-@admin.register(ApiKey)
-class ApiKeyAdmin(admin.ModelAdmin[ApiKey]):
+@register(ApiKey)
+class ApiKeyAdmin(TenantAdmin[ApiKey]):
     list_display = ("name", "prefix", "tenant", "last_used_at", "revoked_at")
     fields = ("tenant", "name", "expires_at")
     actions = ("revoke",)

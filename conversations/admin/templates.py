@@ -1,11 +1,11 @@
-from django.contrib import admin
 from django.http import HttpRequest
 
+from conversations.admin.base import TenantAdmin, register
 from conversations.models import Template
 
 
-@admin.register(Template)
-class TemplateAdmin(admin.ModelAdmin[Template]):
+@register(Template)
+class TemplateAdmin(TenantAdmin[Template]):
     list_display = ("name", "language", "status", "category", "tenant", "id")
     list_filter = ("status", "category")
     search_fields = ("name",)

@@ -710,6 +710,60 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=conversations.clock.now, verbose_name="time")),
+                ("actor", models.TextField(blank=True, verbose_name="who")),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("signed_in", "Signed in"),
+                            ("sign_in_failed", "Failed to sign in"),
+                            ("added", "Added"),
+                            ("changed", "Changed"),
+                            ("deleted", "Deleted"),
+                            ("revoked", "Revoked"),
+                            ("rotated", "Rotated"),
+                            ("connected", "Connected"),
+                            ("token_replaced", "Replaced the token"),
+                            ("resumed", "Resumed sending"),
+                            ("replayed", "Replayed"),
+                            ("exported", "Exported"),
+                            ("erased", "Erased"),
+                        ],
+                        max_length=32,
+                        verbose_name="action",
+                    ),
+                ),
+                ("target_type", models.CharField(blank=True, max_length=64)),
+                ("target_id", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("target_name", models.TextField(blank=True)),
+                ("detail", models.TextField(blank=True, verbose_name="detail")),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="conversations.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "audit entry",
+                "verbose_name_plural": "audit trail",
+            },
+        ),
+        migrations.CreateModel(
             name="ApiKey",
             fields=[
                 (
@@ -1147,6 +1201,10 @@ class Migration(migrations.Migration):
                 fields=["tenant", "-recency", "-id"],
                 name="conversation_awaiting",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["tenant", "-id"], name="audit_trail"),
         ),
         migrations.AddIndex(
             model_name="notification",

@@ -1,5 +1,6 @@
 from conversations.models.accounts import MetaApp, SendingLease, WhatsAppAccount
 from conversations.models.api_keys import ApiKey, IdempotencyKey, ToolCall
+from conversations.models.audit import AuditEntry
 from conversations.models.cache import CacheEntry
 from conversations.models.conversations import Conversation, Label, MergedConversation
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
@@ -16,6 +17,7 @@ __all__ = [
     "Amendment",
     "ApiKey",
     "Attempt",
+    "AuditEntry",
     "CacheEntry",
     "Conversation",
     "Customer",

@@ -1,4 +1,6 @@
+from functools import cached_property
 from typing import Any, ClassVar
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -68,7 +70,11 @@ class User(AbstractBaseUser, PermissionsMixin):
     @property
     def is_staff(self) -> bool:
         """Django's name for "may open the admin"."""
-        return self.is_superuser
+        return self.is_superuser or bool(self.administered_tenant_ids)
+
+    @cached_property
+    def administered_tenant_ids(self) -> list[UUID]:
+        return list(self.memberships.filter(role=Membership.Role.ADMIN).values_list("tenant_id", flat=True))
 
 
 class Membership(models.Model):

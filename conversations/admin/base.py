@@ -1,0 +1,219 @@
+"""What every page of the admin shares: a tenant's admin sees and chooses only that tenant's rows."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import Any, TypeVar, cast
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.http import urlencode
+from django.utils.translation import gettext_lazy as _
+
+from conversations.admin.site import site
+from conversations.models import Tenant, User
+from conversations.services import audit
+
+M = TypeVar("M", bound=Model)
+MOST_COUNTED = 10_000
+
+register = partial(admin.register, site=site)
+
+
+def user_of(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:
+    user, tenants = user_of(request), Tenant.objects.order_by("name")
+    return tenants if user.is_superuser else tenants.filter(id__in=user.administered_tenant_ids)
+
+
+def sees_several_tenants(request: HttpRequest) -> bool:
+    return user_of(request).is_superuser or len(user_of(request).administered_tenant_ids) > 1
+
+
+class CappedPaginator(Paginator[Any]):
+    """Counting a whole table would cost more than showing its page. Filters and search reach the rest."""
+
+    @cached_property
+    def count(self) -> int:  # type: ignore[override]
+        return cast(QuerySet[Any], self.object_list).order_by().values("pk")[:MOST_COUNTED].count()
+
+
+class TenantFilter(admin.SimpleListFilter):
+    title = _("tenant")
+    parameter_name = "tenant"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        self.tenant_path = model_admin.tenant_path
+        return list(tenants_of(request).values_list("slug", "name"))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not self.value():
+            return queryset
+        tenant = tenants_of(request).filter(slug=self.value()).first()
+        return queryset.filter(**{self.tenant_path: tenant.id}) if tenant else queryset.none()
+
+
+class TenantAdmin(admin.ModelAdmin[M]):
+    """Register a subclass with this module's `register`. The tenant's column and filter add themselves."""
+
+    tenant_path = "tenant"  # The look-up from a row to its tenant
+    allows: tuple[str, ...] = ("add", "change", "delete")  # Besides viewing
+    # Methods `(request, row)`, each served at <id>/<name>/ and named admin:conversations_<model>_<name>.
+    row_pages: tuple[str, ...] = ()
+
+    paginator = CappedPaginator
+    list_per_page = 50
+    list_max_show_all = 0
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    # Who sees what
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        rows, user = super().get_queryset(request), user_of(request)
+        if user.is_superuser:
+            return rows
+        return rows.filter(**{f"{self.tenant_path}__in": user.administered_tenant_ids})
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return "add" in self.allows and self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return "change" in self.allows and self.has_view_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return "delete" in self.allows and self.has_view_permission(request, obj)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django allows a look-up on any column, by which a hash could be read letter by letter."""
+        offered = [item[0] if isinstance(item, tuple) else item for item in self.list_filter]
+        names = [getattr(item, "parameter_name", item) for item in (*offered, TenantFilter)]
+        return any(lookup == name or lookup.rpartition("__")[0] == name for name in names)
+
+    # Lists
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if any("\0" in value for _name, values in request.GET.lists() for value in values):
+            raise BadRequest("A filter holds a NUL character.")
+        return super().changelist_view(
+            request, {"title": self.opts.verbose_name_plural, **(extra_context or {})}
+        )
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return (*self.list_display, self.tenant_path) if self._names_tenants(request) else self.list_display
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        return (TenantFilter, *self.list_filter) if self._names_tenants(request) else self.list_filter
+
+    def get_list_select_related(self, request: HttpRequest) -> Any:
+        own = self.list_select_related if isinstance(self.list_select_related, list | tuple) else ()
+        return (*own, self.tenant_path) if self._names_tenants(request) else own
+
+    def _names_tenants(self, request: HttpRequest) -> bool:
+        return self.tenant_path.endswith("tenant") and sees_several_tenants(request)
+
+    # Forms
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["queryset"] = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
+        if db_field.related_model is Tenant:
+            kwargs["label"] = _("Tenant")
+            if not sees_several_tenants(request):
+                kwargs |= {
+                    "initial": user_of(request).administered_tenant_ids[0],
+                    "widget": forms.HiddenInput,
+                }
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field and db_field.is_relation:  # Without Django's pop-up links to add and edit the other row
+            field.widget = getattr(field.widget, "widget", field.widget)
+        return field
+
+    def get_form(
+        self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if obj and "tenant" in form.base_fields:  # Not read-only, which would skip its unique constraints
+            form.base_fields["tenant"].disabled = True
+        return form
+
+    # Pages of our own
+
+    def get_urls(self) -> list[URLPattern]:
+        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
+        pages = [
+            path(f"<object_id>/{name}/", self._on_row(getattr(self, name)), name=f"{prefix}_{name}")
+            for name in self.row_pages
+        ]
+        return pages + super().get_urls()
+
+    def _on_row(self, page: Callable[[HttpRequest, M], HttpResponse]) -> Any:
+        return self.admin_site.admin_view(
+            lambda request, object_id: page(request, self.row(request, object_id))
+        )
+
+    def row(self, request: HttpRequest, object_id: str) -> M:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if (found := self.get_object(request, object_id)) is None:
+            raise Http404
+        return found
+
+    def url(self, page: str, row: M | None = None) -> str:
+        return reverse(
+            f"admin:{self.opts.app_label}_{self.opts.model_name}_{page}", args=[row.pk] if row else []
+        )
+
+    def render(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
+        return TemplateResponse(
+            request, template, {**self.admin_site.each_context(request), "opts": self.opts, **context}
+        )
+
+    # The audit trail takes the place of Django's log, which knows no tenant
+
+    def tenant_id_of(self, row: M) -> UUID | None:
+        found: Any = row
+        for name in self.tenant_path.split("__"):
+            found = getattr(found, name)
+        return getattr(found, "id", found)
+
+    def record(self, request: HttpRequest, action: str, row: M, detail: str = "") -> None:
+        audit.record(action, tenant_id=self.tenant_id_of(row), by=user_of(request), target=row, detail=detail)
+
+    def construct_change_message(
+        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
+    ) -> Any:
+        return "" if add else ", ".join(form.changed_data)
+
+    def log_addition(self, request: HttpRequest, obj: M, message: Any) -> Any:
+        self.record(request, audit.Action.ADDED, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: M, message: Any) -> Any:
+        if message:
+            self.record(request, audit.Action.CHANGED, obj, message)
+
+    def log_deletions(self, request: HttpRequest, queryset: Iterable[M]) -> Any:
+        for row in queryset:
+            self.record(request, audit.Action.DELETED, row)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        about = {"about": f"{self.opts.model_name}:{self.row(request, object_id).pk}"}
+        return redirect(f"{reverse('admin:conversations_auditentry_changelist')}?{urlencode(about)}")

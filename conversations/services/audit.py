@@ -1,0 +1,31 @@
+"""The audit trail."""
+
+from uuid import UUID
+
+from django.db.models import Model
+
+from conversations.models import AuditEntry, Conversation, Customer, User
+from conversations.services.actors import Actor
+
+Action = AuditEntry.Action
+
+
+def record(
+    action: str,
+    *,
+    tenant_id: UUID | None,
+    by: Actor | User | None,
+    target: Model | None = None,
+    detail: str = "",
+) -> None:
+    """`by` is None on the command line. Nothing erases `detail`, so keep customers' data out of it."""
+    entry = AuditEntry(tenant_id=tenant_id, action=action, actor=_name_of(by), detail=detail)
+    if target is not None:
+        entry.target_type, entry.target_id = str(target._meta.model_name), str(target.pk)
+        entry.target_name = entry.target_id if isinstance(target, Customer | Conversation) else str(target)
+    entry.save()
+
+
+def _name_of(by: Actor | User | None) -> str:
+    who = (by.user or by.api_key) if isinstance(by, Actor) else by
+    return who.email if isinstance(who, User) else str(who or "")
