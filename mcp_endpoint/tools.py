@@ -1,15 +1,26 @@
 """The four tools: read the arguments, call a service, present its answer."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import orjson
 
-from conversations.services import history, listing, replies
+from conversations.models import ApiKey, ToolCall
+from conversations.services import callers, history, key_usage, listing, replies
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
+from conversations.services.rate_limit import seconds_to_wait
 from conversations.services.refusals import Refusal
 from conversations.services.shapes import Json
+from mcp_endpoint.advice import explain
+from mcp_endpoint.descriptions import MESSAGE_TYPES, TOOLS
+
+
+def _reply(actor: Actor, given: Arguments) -> Json:
+    given.choice("message_type", MESSAGE_TYPES)  # The JSON API has more.
+    return replies.reply(actor, given.required_uuid("id"), given)
+
 
 _TOOLS: dict[str, Callable[[Actor, Arguments], Json]] = {
     "list_conversations": listing.list_conversations,
@@ -17,29 +28,31 @@ _TOOLS: dict[str, Callable[[Actor, Arguments], Json]] = {
     "get_conversation_messages": lambda actor, given: history.list_messages(
         actor, given.required_uuid("id"), given
     ),
-    "reply_to_conversation": lambda actor, given: replies.reply(actor, given.required_uuid("id"), given),
-}
-_NEXT_STEP = {
-    "conversation_not_found": "Take an id from list_conversations.",
-    "window_closed": "Call again with a fallback_template_id from below, and its fallback_parameters.",
-    "template_not_found": "Take a template from get_conversation's fallback_templates.",
-    "template_not_approved": "Take another template from get_conversation's fallback_templates.",
-    "handled_by_human": "Leave it to them, and do not try again.",
-    "new_messages": "Read the new messages below, then reply with the last_message_id given there.",
+    "reply_to_conversation": _reply,
 }
 
 
-def call(actor: Actor, name: str, arguments: dict[str, Any]) -> Json:
+def call(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Json:
+    outcome = "internal_error"
     try:
-        answer = orjson.dumps(_TOOLS[name](actor, Arguments(arguments)))
+        answer = orjson.dumps(_run(key, name, arguments, meta))
+        outcome = ToolCall.OK
     except Refusal as refusal:
-        advice = _NEXT_STEP.get(refusal.code, "Correct that and call again.")
-        details = "\n" + orjson.dumps(refusal.details).decode() if refusal.details else ""
-        text = f"{refusal.code}: {refusal.message} {advice}{details}"
-        return {"content": [{"type": "text", "text": text}], "isError": True}
-    text = answer.decode()
+        outcome = refusal.code
+        return {"content": [{"type": "text", "text": explain(refusal)}], "isError": True}
+    finally:
+        key_usage.note_call(key, name, outcome)
     return {
-        "content": [{"type": "text", "text": text}],
+        "content": [{"type": "text", "text": answer.decode()}],
         "structuredContent": orjson.Fragment(answer),
         "isError": False,
     }
+
+
+def _run(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Json:
+    if wait := math.ceil(seconds_to_wait(key)):
+        raise Refusal("rate_limited", f"This key has made too many requests. Wait {wait} seconds.")
+    # What the schema does not name is ignored, even where the JSON API would read it.
+    known = TOOLS[name]["inputSchema"]["properties"]
+    given = Arguments({argument: value for argument, value in arguments.items() if argument in known})
+    return _TOOLS[name](callers.actor_for(key, meta), given)

@@ -36,6 +36,7 @@ def load() -> Any:
     from django.conf import settings
     from django.urls import get_resolver
 
+    from conversations.services import key_usage
     from summit_notify.wsgi import application
 
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
@@ -43,6 +44,7 @@ def load() -> Any:
         from summit_notify.worker import embed_worker
 
         embed_worker()
+    threading.Thread(target=key_usage.save_until_exit, name="key usage", daemon=False).start()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # What start-up made lives for good, so the collector need not walk it.
     return application

@@ -118,6 +118,7 @@ MFA_TOTP_TOLERANCE = 1
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 MAX_UPLOAD_BYTES = 101 * 1024 * 1024  # Meta's largest document, and its multipart wrapping
 API_RATE_LIMIT = int(environment.positive_number("API_RATE_LIMIT", 6000))
+API_KEY_CACHE_SECONDS = 0.5  # How long another process may still accept a key that was revoked
 
 # Meta
 

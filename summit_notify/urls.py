@@ -3,11 +3,12 @@ from django.urls import include, path, re_path
 
 from conversations.admin.site import site as admin_site
 from conversations.inbound.views import meta_webhook
-from mcp_endpoint.views import mcp
+from mcp_endpoint.views import OAUTH_PATHS, mcp, no_oauth
 from summit_notify.health import healthz
 
 urlpatterns = [
     re_path(r"^mcp/?$", mcp),
+    re_path(OAUTH_PATHS, no_oauth),
     re_path(r"^webhooks/meta/(?P<slug>[\w-]+)/?$", meta_webhook),
     re_path(r"^healthz/?$", healthz),
     path("accounts/", include("conversations.signin.urls")),

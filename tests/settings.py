@@ -26,3 +26,4 @@ DATABASES["default"]["TEST"] = {
     "NAME": f"{_data_dir}/test.sqlite3" if _is_sqlite else f"summit_notify_test_{os.getpid()}"
 }
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+API_KEY_CACHE_SECONDS = 0  # So that counts of queries do not depend on timing

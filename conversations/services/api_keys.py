@@ -2,20 +2,31 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import chain, islice
 from typing import Any
+
+from django.conf import settings
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import ApiKey, Tenant
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
+from conversations.services import key_usage
 from conversations.services.refusals import Invalid
 
 KEY_PREFIX = "sn_"
-LAST_USE_PRECISION = timedelta(minutes=1)
+MAX_KEYS_TRIED = 3
+_STANDARD_HEADERS = ("HTTP_AUTHORIZATION", "HTTP_X_API_KEY")
 
-_by_digest = Prepared(lambda: ApiKey.objects.filter(digest=Slot("digest"), revoked_at=None))
+_by_digest = Prepared(
+    lambda: ApiKey.objects.select_related("tenant").filter(digest=Slot("digest"), revoked_at=None)
+)
+_recently_read: dict[str, tuple[ApiKey, float]] = {}  # By digest, with the time until which it is trusted
 
 
 def issue_key(
@@ -51,22 +62,41 @@ def revoke_key(key: ApiKey) -> None:
 
 
 def authenticate(environ: Mapping[str, Any]) -> ApiKey | None:
-    """The live key in a request's headers (`request.META`)."""
-    scheme, _, bearer = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    for secret in (bearer.strip() if scheme.lower() == "bearer" else "", environ.get("HTTP_X_API_KEY", "")):
-        if secret.startswith(KEY_PREFIX) and (key := _live_key(secret)):
+    """The live key in a request's headers (`request.META`). Threads share it, so do not change it."""
+    for header, secret in islice(_offered_secrets(environ), MAX_KEYS_TRIED):
+        key = _live_key(secret)
+        if key and (header in _STANDARD_HEADERS or header == _in_environ(key.header_name)):
+            key_usage.note_use(key)
             return key
     return None
 
 
+def _offered_secrets(environ: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Any header may hold a key, since only the key itself knows which other header it allows."""
+    others = (name for name in environ if name.startswith("HTTP_") and name not in _STANDARD_HEADERS)
+    for header in chain(_STANDARD_HEADERS, others):
+        value = environ.get(header, "").strip()
+        secret = value[7:].lstrip() if value[:7].lower() == "bearer " else value
+        if secret.startswith(KEY_PREFIX):
+            yield header, secret
+
+
+def _in_environ(header_name: str) -> str:
+    return header_name and "HTTP_" + header_name.upper().replace("-", "_")
+
+
 def _live_key(secret: str) -> ApiKey | None:
-    now = clock.now()
-    key = next(iter(_by_digest.objects(digest=_digest(secret))), None)
-    if key is None or (key.expires_at and key.expires_at <= now):
-        return None
-    if not key.last_used_at or key.last_used_at < now - LAST_USE_PRECISION:
-        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
-    return key
+    digest, asked_at = _digest(secret), time.monotonic()
+    key, trusted_until = _recently_read.get(digest, (None, 0.0))
+    if asked_at >= trusted_until and (key := next(iter(_by_digest.objects(digest=digest)), None)):
+        _recently_read[digest] = key, asked_at + settings.API_KEY_CACHE_SECONDS
+    return None if key is None or (key.expires_at and key.expires_at <= clock.now()) else key
+
+
+@receiver([post_save, post_delete], sender=ApiKey)
+def _forget_keys(**_: Any) -> None:
+    """This process sees a change at once; others do when their copy runs out."""
+    _recently_read.clear()
 
 
 def _digest(secret: str) -> str:

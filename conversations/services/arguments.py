@@ -53,10 +53,10 @@ class Arguments:
 
     def flag(self, name: str) -> bool:
         value = self.raw(name)
-        word = str(value).lower()
-        if value is not None and word not in ("true", "false", "1", "0", "on"):
+        word = value.lower() if isinstance(value, str) else value
+        if word not in (None, True, False, "true", "false", "1", "0", "on"):
             raise Invalid(name, _("%s must be true or false.") % name)
-        return word in ("true", "1", "on")
+        return word in (True, "true", "1", "on")
 
     def number(self, name: str, lowest: float, highest: float) -> float | None:
         if (value := self.raw(name)) is None:

@@ -11,7 +11,7 @@ from django.db.models import F, Q
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation
-from conversations.services import access, cursors, phones, shapes, window
+from conversations.services import access, callers, cursors, phones, shapes, window
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
 from conversations.services.templates import usable_fallbacks
@@ -68,10 +68,11 @@ def list_conversations(actor: Actor, arguments: Arguments) -> shapes.Json:
     conditions, values = _filters(actor, arguments, now)
     rows = _query(*conditions).rows(limit + 1, tenant=actor.tenant_id, **values)
     last = rows[limit - 1] if len(rows) > limit else None
-    return {
+    page: shapes.Json = {
         "conversations": [shapes.conversation_json(row, now) for row in rows[:limit]],
         "next_cursor": cursors.encode("c", last.recency, last.id.int) if last else None,
     }
+    return page if actor.only_phone_key is None else page | callers.narrowing_notice(actor, found=bool(rows))
 
 
 def _filters(actor: Actor, arguments: Arguments, now: datetime) -> tuple[list[str], dict[str, Any]]:

@@ -47,6 +47,8 @@ class Reply:
 
 def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
     template_id, handoff = arguments.uuid("fallback_template_id"), arguments.flag("handoff")
+    if arguments.raw("handoff_note") and arguments.raw("handoff") is None:
+        raise Invalid("handoff", _("handoff_note is kept only with handoff set to true."))
     request = Reply(
         conversation_id=conversation_id,
         content=read_content(arguments),
@@ -88,6 +90,7 @@ def _reply_once(actor: Actor, request: Reply, key: str | None, arguments: Argume
             )
         if request.handoff:
             voice.hand_off(changes, conversation, request.handoff_note)
+            answer |= {"handed_off": True} if "notification_id" in answer else {}
         answers.remember(changes, key, request, answer)
     return answer
 
@@ -100,8 +103,9 @@ def _check_voice(actor: Actor, conversation: Conversation, last_message_id: UUID
     positions = _position_of.column(id=last_message_id, conversation=conversation.id)
     if not positions:
         raise Invalid("last_message_id", _("last_message_id is not a message of this conversation."))
-    if conversation.last_customer_position > positions[0]:
-        new = history.received_since(conversation, positions[0], MAX_NEW_MESSAGES_SHOWN)
+    if conversation.last_customer_position > positions[0] and (
+        new := history.received_since(conversation, positions[0], MAX_NEW_MESSAGES_SHOWN)
+    ):
         words = _("The customer has written since that message, so the reply was not sent.")
         raise Refusal(
             "new_messages", words, field="last_message_id", new_messages=new, last_message_id=new[0]["id"]

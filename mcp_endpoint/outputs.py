@@ -1,0 +1,67 @@
+"""The schemas of the tools' answers. Clients check answers against them, so they allow further fields."""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+_TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
+_TEXT_OR_NULL = {"anyOf": [_TEXT, {"type": "null"}]}
+
+
+def _object(always: Schema, **sometimes: Schema) -> Schema:
+    return {"type": "object", "properties": always | sometimes, "required": list(always)}
+
+
+def _list(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
+
+
+_WINDOW: Schema = {"window_open": _FLAG, "service_window_expires_at": _TEXT_OR_NULL, "updated_at": _TEXT}
+_CONVERSATION: Schema = {
+    "id": _TEXT,
+    "customer_phone": _TEXT_OR_NULL,
+    "customer_name": _TEXT_OR_NULL,
+    "whatsapp_account_id": _TEXT,
+    **_WINDOW,
+    "handled_by": _TEXT_OR_NULL,
+    "awaiting_reply": _FLAG,
+}
+_PARAMETER = _object({"name": _TEXT, "component": _TEXT, "type": _TEXT})
+_TEMPLATE = _object(
+    {"id": _TEXT, "name": _TEXT, "language": _TEXT, "text": _TEXT, "parameters": _list(_PARAMETER)}
+)
+_MESSAGE = _object(
+    {
+        "id": _TEXT,
+        "direction": {"type": "string", "enum": ["inbound", "outbound"]},
+        "message_type": _TEXT,
+        "payload": {"type": "object"},
+        "occurred_at": _TEXT,
+    },
+    status=_TEXT,
+    author=_TEXT,
+    error=_object({"code": _TEXT, "message": _TEXT}),
+    fallback_used=_FLAG,
+    reply_to_message_id=_TEXT,
+)
+
+OUTPUTS = {
+    "list_conversations": _object(
+        {"conversations": _list(_object(_CONVERSATION)), "next_cursor": _TEXT_OR_NULL},
+        narrowed_to_caller=_FLAG,
+        note=_TEXT,
+    ),
+    "get_conversation": _object(_CONVERSATION, fallback_templates=_list(_TEMPLATE)),
+    "get_conversation_messages": _object(
+        {"messages": _list(_MESSAGE), **_WINDOW, "next_cursor": _TEXT_OR_NULL}
+    ),
+    "reply_to_conversation": _object(
+        {"status": _TEXT},
+        notification_id=_TEXT,
+        fallback_used=_FLAG,
+        body=_TEXT,
+        held_notification_id=_TEXT,
+        handed_off=_FLAG,
+        duplicate=_FLAG,
+    ),
+}
