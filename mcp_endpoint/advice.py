@@ -31,7 +31,7 @@ _NEXT_STEP = {
 _NEXT_STEP_FOR_FIELD = {
     "id": _NEXT_STEP["conversation_not_found"],
     "text": "Correct text and call again. Media and locations need their message_type.",
-    "last_message_id": "Use the id of the first message that get_conversation_messages gives.",
+    "last_message_id": "Use the last_message_id that get_conversation_messages gives.",
     "fallback_template_id": "Take an id from the fallback_templates that get_conversation gives.",
 }
 

@@ -116,7 +116,7 @@ _REPLY = _tool(
             "WhatsApp shows *bold* and _italic_, but no Markdown."
         ),
         "last_message_id": _string(
-            "Recommended: the id of the newest message that you read, the first in get_conversation_messages. "
+            "Recommended: the newest message that you read, as get_conversation_messages gave it. "
             "If the customer has written since, nothing is sent and the error shows what is new."
         ),
         "message_type": _string(
@@ -146,8 +146,9 @@ _REPLY = _tool(
         ),
         "handoff": _argument(
             "boolean",
-            "Pass the conversation to staff, after sending your message if you give one. The customer is told "
-            "nothing else, so say that a person will follow up. With no message it works in a closed window too.",
+            "Pass the conversation to staff, after sending your message if you give one. The customer is "
+            "told nothing else, so say that a person will follow up. With no message, it also works when "
+            "the window is closed.",
         ),
         "handoff_note": _string("With handoff: a summary for staff. The customer never sees it."),
         "idempotency_key": _string(

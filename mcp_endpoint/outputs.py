@@ -53,7 +53,7 @@ OUTPUTS = {
     ),
     "get_conversation": _object(_CONVERSATION, fallback_templates=_list(_TEMPLATE)),
     "get_conversation_messages": _object(
-        {"messages": _list(_MESSAGE), **_WINDOW, "next_cursor": _TEXT_OR_NULL}
+        {"messages": _list(_MESSAGE), **_WINDOW, "next_cursor": _TEXT_OR_NULL}, last_message_id=_TEXT
     ),
     "reply_to_conversation": _object(
         {"status": _TEXT},

@@ -61,13 +61,17 @@ def list_messages(actor: Actor, conversation_id: UUID, arguments: Arguments) -> 
     else:
         rows = _newest.rows(limit + 1, conversation=conversation.id)
     last = rows[limit - 1] if len(rows) > limit else None
-    return {
+    page = {
         "messages": _as_json(conversation, rows[:limit]),
         **shapes.window_json(conversation, clock.now()),
         "next_cursor": cursors.encode("m", int(last.occurred_at.timestamp()), last.position)
         if last
         else None,
     }
+    if rows and not cursor:
+        # The last to arrive, which is not the first listed when Meta delivered a message late.
+        page["last_message_id"] = str(max(rows[:limit], key=lambda row: row.position).id)
+    return page
 
 
 def received_since(conversation: Conversation, position: int, limit: int) -> list[shapes.Json]:
