@@ -39,5 +39,10 @@ def new_id() -> UUID:
     return UUID(int=milliseconds << 80 | 7 << 76 | rest << 64 | 2 << 62 | random)
 
 
+def first_id_at(moment: datetime) -> UUID:
+    """No id from that millisecond on is lower."""
+    return UUID(int=microseconds(moment) // 1000 << 80)
+
+
 def on_wire(moment: datetime | None) -> str | None:
     return moment.astimezone(UTC).isoformat()[:19] + "Z" if moment else None

@@ -17,6 +17,7 @@ class Lane(StrEnum):
     SENDING = "sending"
     MEDIA = "media"
     EVENTS = "events"
+    POSTING = "posting"
     TEMPLATES = "templates"
     DEADLINES = "deadlines"
 

@@ -120,6 +120,17 @@ MAX_UPLOAD_BYTES = 101 * 1024 * 1024  # Meta's largest document, and its multipa
 API_RATE_LIMIT = int(environment.positive_number("API_RATE_LIMIT", 6000))
 API_KEY_CACHE_SECONDS = 0.5  # How long another process may still accept a key that was revoked
 
+# The JSON API and events
+
+ALLOW_PRIVATE_ENDPOINTS = environment.env.bool("ALLOW_PRIVATE_ENDPOINTS", default=False)
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["conversations.api.access.KeyAuthentication"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNAUTHENTICATED_USER": None,
+}
+
 # Meta
 
 WHATSAPP_GRAPH_URL = environment.url(

@@ -9,6 +9,7 @@ from summit_notify.health import healthz
 urlpatterns = [
     re_path(r"^mcp/?$", mcp),
     re_path(OAUTH_PATHS, no_oauth),
+    path("api/", include("conversations.api.urls")),
     re_path(r"^webhooks/meta/(?P<slug>[\w-]+)/?$", meta_webhook),
     re_path(r"^healthz/?$", healthz),
     path("accounts/", include("conversations.signin.urls")),

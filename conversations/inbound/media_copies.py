@@ -51,7 +51,7 @@ def _copy(media: MediaFile) -> None:
         if expected and expected.rstrip("=") not in {spelling.rstrip("=") for spelling in spellings}:
             raise MetaError("The file does not match its hash.")
         size = copy.tell()
-        name = default_storage.save(f"{media.tenant_id}/{media.created_at:%Y-%m}/{media.id}", File(copy))
+        name = default_storage.save(media.storage_name, File(copy))
     with transaction() as changes:
         is_first = MediaFile.objects.filter(id=media.id, file="").update(
             file=name, size=size, copy_due_at=None, copy_error=""

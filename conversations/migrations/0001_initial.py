@@ -673,6 +673,38 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="EventEndpoint",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("url", models.CharField(max_length=2000, verbose_name="URL")),
+                ("description", models.CharField(blank=True, max_length=200, verbose_name="description")),
+                ("types", conversations.db.fields.JSONField(blank=True, default=list)),
+                ("sealed_secret", models.TextField(editable=False)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("last_error", models.TextField(blank=True, editable=False)),
+                ("unanswered_posts", models.PositiveIntegerField(default=0, editable=False)),
+                ("wait_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="event_endpoints",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "event endpoint",
+                "verbose_name_plural": "event endpoints",
+            },
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 (
@@ -889,6 +921,63 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="EventDelivery",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("delivered", "Delivered"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("due_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField()),
+                ("attempt_count", models.PositiveIntegerField(default=0)),
+                ("last_attempt_at", models.DateTimeField(null=True)),
+                ("last_error", models.TextField(blank=True)),
+                (
+                    "event",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="conversations.event",
+                    ),
+                ),
+                (
+                    "endpoint",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="conversations.eventendpoint",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "event delivery",
+                "verbose_name_plural": "event deliveries",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["endpoint", "due_at"],
+                        name="delivery_queue",
+                    ),
+                    models.Index(fields=["endpoint", "-id"], name="delivery_list"),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("event", "endpoint"), name="one_delivery")],
+            },
         ),
         migrations.CreateModel(
             name="Notification",

@@ -4,6 +4,7 @@ from conversations.models.audit import AuditEntry
 from conversations.models.cache import CacheEntry
 from conversations.models.conversations import Conversation, Label, MergedConversation
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
+from conversations.models.event_endpoints import EventDelivery, EventEndpoint
 from conversations.models.events import Event
 from conversations.models.media import MediaFile
 from conversations.models.messages import Amendment, Message
@@ -23,6 +24,8 @@ __all__ = [
     "Customer",
     "CustomerAlias",
     "Event",
+    "EventDelivery",
+    "EventEndpoint",
     "IdempotencyKey",
     "Label",
     "MarketingConsent",

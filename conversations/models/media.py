@@ -27,3 +27,7 @@ class MediaFile(PublicModel):
         indexes = [
             models.Index(fields=["copy_due_at"], condition=Q(copy_due_at__isnull=False), name="media_to_copy")
         ]
+
+    @property
+    def storage_name(self) -> str:
+        return f"{self.tenant_id}/{self.created_at:%Y-%m}/{self.id}"

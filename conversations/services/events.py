@@ -1,19 +1,30 @@
-"""Writes events, and numbers them once they have committed."""
+"""Writes events. Once they have committed, numbers them and queues them for their endpoints."""
 
+from collections import defaultdict
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import models
 
+from conversations import clock
 from conversations.db.changes import Changes, transaction
-from conversations.db.prepared import Prepared
-from conversations.models import Conversation, Event
+from conversations.db.prepared import Prepared, Slot
+from conversations.models import Conversation, Event, EventDelivery, EventEndpoint
 from conversations.services.shapes import Json
 from conversations.services.turns import take_turn
 from conversations.wakeups import Lane
 
 NUMBERING_BATCH = 2000
+POSTED_FOR = timedelta(days=3)
 
-_unnumbered = Prepared(lambda: Event.objects.filter(sequence=None).order_by("id").only("id", "sequence"))
+_unnumbered = Prepared(
+    lambda: Event.objects.filter(sequence=None).order_by("id").only("id", "sequence", "tenant_id", "type")
+)
+_endpoints = Prepared(
+    lambda: EventEndpoint.objects.filter(tenant__any=Slot("tenants", models.UUIDField)).values_list(
+        "tenant_id", "id", "types", "created_at"
+    )
+)
 
 
 def emit(
@@ -36,8 +47,29 @@ def number_events() -> bool:
         turn = take_turn("events")
         if turn is None:
             return False
-        events: list[models.Model] = list(_unnumbered.objects(NUMBERING_BATCH))
+        events = _unnumbered.objects(NUMBERING_BATCH)
         for sequence, event in enumerate(events, start=turn.counter + 1):
             changes.set(event, sequence=sequence)
         changes.set(turn, counter=turn.counter + len(events))
+        _queue_deliveries(changes, [event for event in events if event.type != Event.CHANGED])
     return len(events) == NUMBERING_BATCH
+
+
+def _queue_deliveries(changes: Changes, events: list[Event]) -> None:
+    endpoints = defaultdict(list)
+    for endpoint in _endpoints.rows(tenants={event.tenant_id for event in events}) if events else ():
+        endpoints[endpoint.tenant_id].append(
+            (endpoint.id, endpoint.types, clock.first_id_at(endpoint.created_at))
+        )
+    for event in events:
+        for endpoint_id, types, first_id in endpoints[event.tenant_id]:
+            if event.id >= first_id and (not types or event.type in types):
+                queue_delivery(changes, endpoint_id, event.id)
+
+
+def queue_delivery(changes: Changes, endpoint_id: UUID, event_id: UUID) -> None:
+    now = clock.now()
+    changes.add(
+        EventDelivery(endpoint_id=endpoint_id, event_id=event_id, due_at=now, expires_at=now + POSTED_FOR)
+    )
+    changes.wake(Lane.POSTING)

@@ -42,6 +42,22 @@ class NotFound(Refusal):
         super().__init__(code, message, field=field)
 
 
+class TooLarge(Invalid):
+    status = 413
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(field, message, code="too_large")
+
+
+class MetaFailed(Refusal):
+    """A call to Meta that the request had to wait for."""
+
+    status = 502
+
+    def __init__(self, message: str) -> None:
+        super().__init__("meta_failed", message)
+
+
 def too_long(field: str, text: str, limit: int) -> Invalid:
     words = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
     return Invalid(field, words % {"name": field, "length": len(text), "limit": limit})

@@ -8,9 +8,18 @@ from typing import Any
 from uuid import UUID
 
 from conversations.clock import on_wire
-from conversations.models import Attempt, Notification, Template, WhatsAppAccount
+from conversations.models import (
+    Attempt,
+    EventDelivery,
+    EventEndpoint,
+    MediaFile,
+    Notification,
+    Template,
+    WhatsAppAccount,
+)
 from conversations.services import window
 from conversations.whatsapp.errors import CAUSES
+from conversations.whatsapp.media_types import kind_of
 from conversations.whatsapp.templates import Layout
 
 Json = dict[str, Any]
@@ -140,4 +149,47 @@ def account_json(account: WhatsAppAccount) -> Json:
         "notice": account.notice,
         "last_webhook_at": on_wire(account.last_webhook_at),
         "templates_synced_at": on_wire(account.templates_synced_at),
+    }
+
+
+def upload_json(media: MediaFile) -> Json:
+    return {
+        "media_id": media.media_id,
+        "message_type": kind_of(media.mime_type),
+        "mime_type": media.mime_type,
+        "filename": media.filename,
+        "size": media.size,
+    }
+
+
+def event_json(event: Any) -> Json:
+    return {
+        "id": str(event.id),
+        "type": event.type,
+        "timestamp": on_wire(event.created_at),
+        "data": event.data,
+    }
+
+
+def endpoint_json(endpoint: EventEndpoint) -> Json:
+    return {
+        "id": str(endpoint.id),
+        "url": endpoint.url,
+        "description": endpoint.description,
+        "types": endpoint.types,
+        "created_at": on_wire(endpoint.created_at),
+        "failing_since": on_wire(endpoint.failing_since),
+        "last_error": endpoint.last_error or None,
+    }
+
+
+def delivery_json(delivery: EventDelivery) -> Json:
+    return {
+        "event_id": str(delivery.event_id),
+        "type": delivery.event.type,
+        "status": delivery.status,
+        "attempt_count": delivery.attempt_count,
+        "last_attempt_at": on_wire(delivery.last_attempt_at),
+        "next_attempt_at": on_wire(delivery.due_at),
+        "last_error": delivery.last_error or None,
     }

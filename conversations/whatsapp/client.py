@@ -1,13 +1,15 @@
 """Calls to the Cloud API, other than sending messages."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, urlencode, urljoin
 
 import urllib3
 from django.conf import settings
+from urllib3.filepost import choose_boundary
 from urllib3.util import parse_url
 
 from conversations.text import load_json
@@ -70,6 +72,22 @@ class CloudApi:
 
     def media_info(self, phone_number_id: str, media_id: str) -> dict[str, Any]:
         return self.call("GET", media_id, query={"phone_number_id": phone_number_id})
+
+    def upload(
+        self, phone_number_id: str, chunks: Iterable[bytes], size: int, mime_type: str, name: str
+    ) -> str:
+        """Streams the file. Returns its media id."""
+        boundary = choose_boundary()
+        fields = {"messaging_product": "whatsapp", "type": mime_type, "file": (name, b"", mime_type)}
+        form, content_type = urllib3.encode_multipart_formdata(fields, boundary)  # type: ignore[arg-type]
+        end = f"\r\n--{boundary}--\r\n".encode()
+        body = chain([form.removesuffix(end)], chunks, [end])
+        headers = {"Content-Type": content_type, "Content-Length": str(len(form) + size)}
+        if not (
+            media_id := self.call("POST", phone_number_id, "media", body=body, headers=headers).get("id")
+        ):
+            raise MetaError("Meta's answer has no media id.")
+        return str(media_id)
 
     def download(self, url: str) -> Generator[bytes, None, None]:
         for _ in range(MAX_REDIRECTS + 1):

@@ -1,0 +1,93 @@
+"""The view that every endpoint extends.
+
+class Thing(ApiView):
+    needs = {"GET": access.READ_OR_NOTIFY}
+
+    def get(self, request, id):  # `id` and `..._id` in the path arrive as UUIDs
+        return json_response(things.describe(self.actor, id, self.query()))
+"""
+
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase
+from django.urls import URLPattern, re_path
+from rest_framework import exceptions
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from conversations.api.access import Need
+from conversations.api.errors import error_response
+from conversations.services import rate_limit
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments, missing
+from conversations.services.refusals import Invalid
+from conversations.text import load_json
+
+
+class ApiView(APIView):
+    needs: dict[str, Need]  # For each HTTP method
+    actor: Actor
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """There is one format and one version, so nothing is negotiated."""
+        if request.auth is None:
+            raise exceptions.NotAuthenticated
+        self.actor = request.auth
+        if (caller := self.actor.api_key or self.actor.user) and (wait := rate_limit.seconds_to_wait(caller)):
+            raise exceptions.Throttled(wait)
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        self.request = Request(request, authenticators=self.get_authenticators())
+        method = "GET" if request.method == "HEAD" else request.method
+        try:
+            self.initial(self.request)
+            if method not in self.needs:
+                response = error_response(exceptions.MethodNotAllowed(method))
+                response["Allow"] = ", ".join(self.needs)
+                return response
+            self.needs[method].check(self.actor)
+            path = Arguments(kwargs)
+            ids = {name: path.required_uuid(name) for name in kwargs}
+            return getattr(self, method.lower())(self.request, **ids)
+        except Exception as fault:
+            return error_response(fault)
+
+    def query(self) -> Arguments:
+        return Arguments(self.request._request.GET)
+
+    def body(self) -> Arguments:
+        """The JSON object, with the Idempotency-Key header as its `idempotency_key`."""
+        given, header = self.json, self.request._request.META.get("HTTP_IDEMPOTENCY_KEY")
+        if header and given.get("idempotency_key") not in (None, "", header):
+            raise Invalid("idempotency_key", "idempotency_key differs from the Idempotency-Key header.")
+        return Arguments({**given, "idempotency_key": header} if header else given)
+
+    @cached_property
+    def json(self) -> dict[str, Any]:
+        """Whatever the Content-Type says: curl's default is that of a form."""
+        try:
+            given = load_json(self.request._request.body or b"{}")
+        except ValueError as fault:
+            raise Invalid("body", f"The body is not valid JSON: {fault}", code="invalid_json") from None
+        if not isinstance(given, dict):
+            raise Invalid("body", "The body must be a JSON object.", code="invalid_json")
+        return given
+
+    def form(self) -> Arguments:
+        """The text fields of a multipart body."""
+        return Arguments(self.request._request.POST)
+
+    def file(self, name: str = "file") -> Any:
+        if (file := self.request._request.FILES.get(name)) is None:
+            raise Invalid(name, f"{missing(name)} Send it as multipart/form-data.")
+        return file
+
+
+def route(path: str, view: type[APIView], **options: Any) -> URLPattern:
+    """`things/{id}`, with or without a final slash."""
+    return re_path("^" + path.replace("{", "(?P<").replace("}", ">[^/]+)") + "/?$", view.as_view(**options))
+
+
+def no_content() -> HttpResponse:
+    return HttpResponse(status=204)
