@@ -16,6 +16,7 @@ class Lane(StrEnum):
     WEBHOOKS = "webhooks"
     SENDING = "sending"
     MEDIA = "media"
+    READ_RECEIPTS = "read receipts"
     EVENTS = "events"
     POSTING = "posting"
     TEMPLATES = "templates"

@@ -14,6 +14,7 @@ from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import MAX_IN_FLIGHT, Dispatcher
 from conversations.services.events import number_events
+from conversations.services.read_receipts import send_next_receipt
 from conversations.services.template_sync import sync_next_due
 from conversations.wakeups import Lane
 
@@ -42,6 +43,7 @@ class Lanes:
             Job(Lane.SENDING, dispatcher.step, every=0.25, wind_down=dispatcher.wind_down),
             Job(Lane.DEADLINES, meet_deadlines, every=1),
             Job(Lane.EVENTS, number_events, every=0.5),
+            Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),
             Job(Lane.MEDIA, copy_next_file, every=2, threads=3),
             Job(Lane.TEMPLATES, sync_next_due, every=5),
         ]

@@ -3,6 +3,7 @@ import conversations.db.fields
 import conversations.models.accounts
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.functions.comparison
 from django.conf import settings
 from django.db import migrations, models
 
@@ -172,6 +173,13 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=5,
                         help_text="A conversation needs a person once an agent has left it waiting this long.",
+                    ),
+                ),
+                (
+                    "send_read_receipts",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Customers see blue ticks once staff have opened their message.",
                     ),
                 ),
                 ("stop_words", models.CharField(blank=True, default="BAJA, STOP, SAIR", max_length=500)),
@@ -368,6 +376,28 @@ class Migration(migrations.Migration):
                 ("holder", models.UUIDField(null=True)),
                 ("taken_at", models.DateTimeField(default=conversations.clock.now)),
                 ("expires_at", models.DateTimeField(default=conversations.clock.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReadReceipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("wamid", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -892,6 +922,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Typing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("until", models.DateTimeField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="typing",
+                        to="conversations.conversation",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="UnappliedWebhook",
             fields=[
                 (
@@ -1292,6 +1350,58 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                models.F("tenant"),
+                django.db.models.functions.comparison.Coalesce("awaiting_since", "handoff_at"),
+                models.F("id"),
+                condition=models.Q(
+                    ("awaiting_since__isnull", False), ("handoff_at__isnull", False), _connector="OR"
+                ),
+                name="conversation_waiting",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("assignee", None), ("opened_at__isnull", False), ("with_ai", False)),
+                fields=["tenant", "-recency", "-id"],
+                name="conversation_unassigned",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("with_ai", True)),
+                fields=["tenant", "-recency", "-id"],
+                name="conversation_with_ai",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("resolved_at__isnull", False)),
+                fields=["tenant", "-recency", "-id"],
+                name="conversation_resolved",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("assignee__isnull", False), ("resolved_at", None)),
+                fields=["tenant", "assignee", "-recency", "-id"],
+                name="conversation_assigned",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("opened_at__isnull", False)),
+                fields=["tenant", "last_customer_at", "id"],
+                name="conversation_closing",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="auditentry",
             index=models.Index(fields=["tenant", "-id"], name="audit_trail"),
         ),
@@ -1321,6 +1431,17 @@ class Migration(migrations.Migration):
             model_name="notification",
             index=models.Index(
                 condition=models.Q(("status", "held")), fields=["conversation"], name="notification_held"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(
+                    models.Q(("status", "failed"), ("status", "unknown"), _connector="OR"),
+                    models.Q(("kind", "campaign"), _negated=True),
+                ),
+                fields=["tenant", "-position"],
+                name="notification_troubled",
             ),
         ),
         migrations.AddIndex(

@@ -10,6 +10,7 @@ from conversations.models.media import MediaFile
 from conversations.models.messages import Amendment, Message
 from conversations.models.notifications import Attempt, Notification
 from conversations.models.saved_replies import SavedReply
+from conversations.models.teamwork import ReadReceipt, Typing
 from conversations.models.templates import Template
 from conversations.models.tenants import Membership, Tenant, User
 from conversations.models.webhooks import StoredWebhook, Turn, UnappliedWebhook
@@ -35,6 +36,7 @@ __all__ = [
     "Message",
     "MetaApp",
     "Notification",
+    "ReadReceipt",
     "SavedReply",
     "SendingLease",
     "StoredWebhook",
@@ -42,6 +44,7 @@ __all__ = [
     "Tenant",
     "ToolCall",
     "Turn",
+    "Typing",
     "UnappliedWebhook",
     "User",
     "WhatsAppAccount",

@@ -1,11 +1,19 @@
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from conversations import clock
 from conversations.models.accounts import WhatsAppAccount
 from conversations.models.base import COPIED_KEY, PublicModel
 from conversations.models.customers import Customer
 from conversations.models.tenants import Tenant, User
+
+WAITING = Q(awaiting_since__isnull=False) | Q(handoff_at__isnull=False)
+WAITING_SINCE = Coalesce("awaiting_since", "handoff_at")
+
+
+def _view_index(name: str, condition: Q) -> models.Index:
+    return models.Index(fields=["tenant", "-recency", "-id"], condition=condition, name=name)
 
 
 class Label(PublicModel):
@@ -52,10 +60,21 @@ class Conversation(PublicModel):
     class Meta:
         indexes = [
             models.Index(fields=["tenant", "-recency", "-id"], name="conversation_list"),
+            _view_index("conversation_awaiting", Q(awaiting_since__isnull=False)),
+            # The inbox's views. A conversation is in few of them at a time, and a campaign's in none.
+            models.Index("tenant", WAITING_SINCE, "id", condition=WAITING, name="conversation_waiting"),
+            _view_index("conversation_unassigned", Q(opened_at__isnull=False, assignee=None, with_ai=False)),
+            _view_index("conversation_with_ai", Q(with_ai=True)),
+            _view_index("conversation_resolved", Q(resolved_at__isnull=False)),
             models.Index(
-                fields=["tenant", "-recency", "-id"],
-                condition=Q(awaiting_since__isnull=False),
-                name="conversation_awaiting",
+                fields=["tenant", "assignee", "-recency", "-id"],
+                condition=Q(assignee__isnull=False, resolved_at=None),
+                name="conversation_assigned",
+            ),
+            models.Index(
+                fields=["tenant", "last_customer_at", "id"],
+                condition=Q(opened_at__isnull=False),
+                name="conversation_closing",
             ),
         ]
 

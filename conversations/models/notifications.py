@@ -36,6 +36,10 @@ class Kind(models.TextChoices):
     CAMPAIGN = "campaign"
 
 
+# What staff must see to.
+TROUBLED = (Q(status="failed") | Q(status="unknown")) & ~Q(kind="campaign")
+
+
 class Notification(models.Model):
     """The delivery of one outbound message. These rows are the sending queue."""
 
@@ -83,6 +87,7 @@ class Notification(models.Model):
             models.Index(fields=["conversation", "position"], name="notification_thread"),
             models.Index(fields=["due_at"], condition=Q(status="scheduled"), name="notification_scheduled"),
             models.Index(fields=["conversation"], condition=Q(status="held"), name="notification_held"),
+            models.Index(fields=["tenant", "-position"], condition=TROUBLED, name="notification_troubled"),
             models.Index(fields=["tenant", "-created_at"], name="notification_list"),
         ]
         constraints = [

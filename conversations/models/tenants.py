@@ -28,6 +28,9 @@ class Tenant(PublicModel):
     ai_wait_minutes = models.PositiveIntegerField(
         default=5, help_text="A conversation needs a person once an agent has left it waiting this long."
     )
+    send_read_receipts = models.BooleanField(
+        default=True, help_text="Customers see blue ticks once staff have opened their message."
+    )
     stop_words = models.CharField(max_length=500, default="BAJA, STOP, SAIR", blank=True)
     start_words = models.CharField(max_length=500, default="ALTA, START", blank=True)
     created_at = models.DateTimeField(default=clock.now, editable=False)

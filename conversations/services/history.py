@@ -55,8 +55,7 @@ def list_messages(actor: Actor, conversation_id: UUID, arguments: Arguments) -> 
     limit = arguments.limit(default=100, highest=500)
     conversation = access.get_conversation(actor, conversation_id)
     if cursor := arguments.text("cursor", 200):
-        second, position = cursors.decode("m", cursor, _LAST_SECOND, cursors.BIGINT)
-        at = datetime.fromtimestamp(second, UTC)
+        at, position = read_cursor(cursor)
         rows = _older.rows(limit + 1, conversation=conversation.id, at=at, position=position)
     else:
         rows = _newest.rows(limit + 1, conversation=conversation.id)
@@ -64,14 +63,21 @@ def list_messages(actor: Actor, conversation_id: UUID, arguments: Arguments) -> 
     page = {
         "messages": _as_json(conversation, rows[:limit]),
         **shapes.window_json(conversation, clock.now()),
-        "next_cursor": cursors.encode("m", int(last.occurred_at.timestamp()), last.position)
-        if last
-        else None,
+        "next_cursor": cursor_at(last) if last else None,
     }
     if rows and not cursor:
         # The last to arrive, which is not the first listed when Meta delivered a message late.
         page["last_message_id"] = str(max(rows[:limit], key=lambda row: row.position).id)
     return page
+
+
+def cursor_at(message: Any) -> str:
+    return cursors.encode("m", int(message.occurred_at.timestamp()), message.position)
+
+
+def read_cursor(cursor: str) -> tuple[datetime, int]:
+    second, position = cursors.decode("m", cursor, _LAST_SECOND, cursors.BIGINT)
+    return datetime.fromtimestamp(second, UTC), position
 
 
 def received_since(conversation: Conversation, position: int, limit: int) -> list[shapes.Json]:

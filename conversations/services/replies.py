@@ -77,7 +77,9 @@ def _reply_once(actor: Actor, request: Reply, key: str | None, arguments: Argume
             return first
         conversation = access.get_conversation(actor, request.conversation_id, lock=True)
         is_closed = not window.is_open(conversation, clock.now())
-        if request.content or (request.fallback_template_id and is_closed and not request.send_at):
+        # Staff may choose a template as their whole reply. For an agent it only stands in.
+        template_goes = (is_closed and not request.send_at) or (actor.user and arguments.flag("as_template"))
+        if request.content or (request.fallback_template_id and template_goes):
             _check_voice(actor, conversation, arguments.uuid("last_message_id"))
             answer = _accept(changes, actor, conversation, request)
         elif request.handoff:
@@ -116,7 +118,7 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
     now = clock.now()
     sends_at = max(now, request.send_at or now)
     is_closed = not window.is_open(conversation, sends_at)
-    fallback = _fallback(conversation, request, will_be_used=is_closed)
+    fallback = _fallback(conversation, request, will_be_used=is_closed or request.content is None)
     content = request.content or fallback
     if content is None or (is_closed and fallback is None):
         raise window_closed(conversation)

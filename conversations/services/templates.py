@@ -1,5 +1,6 @@
 """Finds a tenant's templates and fills them in."""
 
+from collections.abc import Iterator
 from itertools import islice
 from uuid import UUID
 
@@ -73,10 +74,15 @@ def obstacle(template: Template | None, customer: Customer, consents: consent.Co
     return None
 
 
+def usable_templates(customer: Customer, limit: int) -> Iterator[shapes.Json]:
+    """Those that can go to this customer, among the first `limit` approved ones."""
+    consents = consent.Consents([customer])
+    approved = _approved.objects(limit, tenant=customer.tenant_id, account=customer.account_id)
+    allowed = (shapes.template_json(t) for t in approved if not obstacle(t, customer, consents))
+    return (shape for shape in allowed if shape["sendable"])
+
+
 def usable_fallbacks(conversation: Conversation) -> list[shapes.Json]:
-    consents = consent.Consents([conversation.customer])
-    # More than are listed, as some may be unusable; a WABA can hold thousands.
-    approved = _approved.objects(200, tenant=conversation.tenant_id, account=conversation.account_id)
-    allowed = (shapes.template_json(t) for t in approved if not obstacle(t, conversation.customer, consents))
-    usable = islice((shape for shape in allowed if shape["sendable"]), MAX_FALLBACKS_LISTED)
+    # More are read than listed, as some may be unusable; a WABA can hold thousands.
+    usable = islice(usable_templates(conversation.customer, 200), MAX_FALLBACKS_LISTED)
     return [{key: shape[key] for key in ("id", "name", "language", "text", "parameters")} for shape in usable]
