@@ -80,7 +80,10 @@ class Processes:
 class Stack:
     """Embedded by default. With a PostgreSQL and a Redis URL, it has a separate worker."""
 
-    def __init__(self, folder, *, database_url=None, redis_url=None, command=COMMAND, **settings):
+    def __init__(
+        self, folder, *, database_url=None, redis_url=None, command=COMMAND, show_logs=True, **settings
+    ):
+        self._show_logs = show_logs
         self.processes, self.command = Processes(folder), command
         self.port, sandbox_port = free_port(), free_port()
         self.url, self.sandbox_url = f"http://127.0.0.1:{self.port}", f"http://127.0.0.1:{sandbox_port}"
@@ -108,7 +111,8 @@ class Stack:
 
     def __exit__(self, *fault):
         self.processes.close()
-        print(self.processes.logs()[-20_000:])  # pytest shows it when a test fails
+        if self._show_logs or fault[0]:
+            print(self.processes.logs()[-20_000:])  # pytest shows it when a test fails
         if self._server_url:
             self._on_server(f"DROP DATABASE {self._database} WITH (FORCE)")
 
