@@ -21,6 +21,7 @@ class Lane(StrEnum):
     POSTING = "posting"
     TEMPLATES = "templates"
     DEADLINES = "deadlines"
+    HEALTH = "health"
 
 
 class _Publisher:

@@ -15,6 +15,7 @@ usage: summit-notify COMMAND [--help]
   connect         Connect a WhatsApp number to a tenant
   create-api-key  Issue an API key
   create-user     Add a user to a tenant
+  doctor          Check the installation and each number, and say what to fix
   sandbox         Run the stand-in for Meta alone
   help            List every command, Django's included\
 """

@@ -56,6 +56,12 @@ def postgresql(name: str) -> dict[str, Any]:
     return config
 
 
+def mail_server(name: str) -> dict[str, Any]:
+    """Django's EMAIL_* settings. With no URL, emails are dropped."""
+    value = url(name, ("smtp+tls", "smtp+ssl", "smtp"))
+    return env.email_url_config(value or "dummymail://")
+
+
 def secret(name: str, generated: dict[str, str]) -> str:
     value = text(name, generated.get(name, ""))
     if not value:

@@ -138,6 +138,15 @@ WHATSAPP_GRAPH_URL = environment.url(
 )
 WHATSAPP_TIMEOUT = environment.positive_number("WHATSAPP_TIMEOUT", 30)
 
+# Email
+
+EMAIL_URL = environment.text("EMAIL_URL")
+vars().update(environment.mail_server("EMAIL_URL"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = environment.text(
+    "EMAIL_FROM", f"Summit Notify <no-reply@{urlsplit(PUBLIC_URL).hostname or 'localhost'}>"
+)
+
 # The application
 
 INSTALLED_APPS = [

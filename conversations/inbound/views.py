@@ -7,8 +7,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from conversations.db.prepared import Prepared, Slot
-from conversations.inbound.store import store_webhook
 from conversations.models import MetaApp
+from conversations.services.webhooks import store_webhook
 
 _by_slug = Prepared(lambda: MetaApp.objects.filter(slug=Slot("slug")))
 

@@ -56,8 +56,12 @@ class Migration(migrations.Migration):
                         default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("name", models.CharField(max_length=60)),
+                ("name", models.CharField(max_length=60, verbose_name="name")),
             ],
+            options={
+                "verbose_name": "label",
+                "verbose_name_plural": "labels",
+            },
         ),
         migrations.CreateModel(
             name="MetaApp",
@@ -79,7 +83,8 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
             ],
             options={
-                "abstract": False,
+                "verbose_name": "Meta app",
+                "verbose_name_plural": "Meta apps",
             },
         ),
         migrations.CreateModel(
@@ -91,7 +96,10 @@ class Migration(migrations.Migration):
                         default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("phone_number_id", models.CharField(max_length=64, unique=True)),
+                (
+                    "phone_number_id",
+                    models.CharField(max_length=64, unique=True, verbose_name="phone number id"),
+                ),
                 ("waba_id", models.CharField(db_index=True, max_length=64, verbose_name="WABA id")),
                 ("sealed_access_token", models.TextField(editable=False)),
                 ("display_phone_number", models.TextField(blank=True)),
@@ -106,6 +114,7 @@ class Migration(migrations.Migration):
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(10000),
                         ],
+                        verbose_name="throughput",
                     ),
                 ),
                 (
@@ -118,6 +127,7 @@ class Migration(migrations.Migration):
                 ),
                 ("paused_at", models.DateTimeField(blank=True, null=True)),
                 ("pause_reason", models.TextField(blank=True)),
+                ("pause_alert_due_at", models.DateTimeField(editable=False, null=True)),
                 ("resumed_at", models.DateTimeField(blank=True, null=True)),
                 ("wait_until", models.DateTimeField(blank=True, null=True)),
                 ("troubled_sends", models.PositiveIntegerField(default=0)),
@@ -138,6 +148,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "WhatsApp number",
+                "verbose_name_plural": "WhatsApp numbers",
             },
         ),
         migrations.CreateModel(
@@ -149,23 +160,35 @@ class Migration(migrations.Migration):
                         default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("slug", models.SlugField(unique=True)),
-                ("name", models.CharField(max_length=200)),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="Names the tenant on the command line.",
+                        unique=True,
+                        verbose_name="short name",
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
                 (
                     "country",
                     models.CharField(
                         blank=True,
                         help_text="Two letters, such as EC. Phones typed without + are read in it.",
                         max_length=2,
+                        verbose_name="country",
                     ),
                 ),
-                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("time_zone", models.CharField(default="UTC", max_length=64, verbose_name="time zone")),
                 (
                     "human_hold_minutes",
                     models.PositiveIntegerField(
                         default=60,
                         help_text="Agents may reply again after this long with no staff action.",
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10080),
+                        ],
+                        verbose_name="minutes that staff keep a conversation",
                     ),
                 ),
                 (
@@ -173,6 +196,28 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=5,
                         help_text="A conversation needs a person once an agent has left it waiting this long.",
+                        validators=[django.core.validators.MaxValueValidator(10080)],
+                        verbose_name="minutes to wait for an agent",
+                    ),
+                ),
+                (
+                    "stop_words",
+                    models.CharField(
+                        blank=True,
+                        default="BAJA, STOP, SAIR",
+                        help_text="Separated by commas. A message that is only one of these opts the customer out.",
+                        max_length=500,
+                        verbose_name="stop words",
+                    ),
+                ),
+                (
+                    "start_words",
+                    models.CharField(
+                        blank=True,
+                        default="ALTA, START",
+                        help_text="Separated by commas. A message that is only one of these opts them back in.",
+                        max_length=500,
+                        verbose_name="start words",
                     ),
                 ),
                 (
@@ -180,14 +225,14 @@ class Migration(migrations.Migration):
                     models.BooleanField(
                         default=True,
                         help_text="Customers see blue ticks once staff have opened their message.",
+                        verbose_name="send read receipts",
                     ),
                 ),
-                ("stop_words", models.CharField(blank=True, default="BAJA, STOP, SAIR", max_length=500)),
-                ("start_words", models.CharField(blank=True, default="ALTA, START", max_length=500)),
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
             ],
             options={
-                "abstract": False,
+                "verbose_name": "tenant",
+                "verbose_name_plural": "tenants",
             },
         ),
         migrations.CreateModel(
@@ -195,6 +240,13 @@ class Migration(migrations.Migration):
             fields=[
                 ("name", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("counter", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WorkerHeartbeat",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("seen_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -216,8 +268,8 @@ class Migration(migrations.Migration):
                         verbose_name="superuser status",
                     ),
                 ),
-                ("email", models.EmailField(max_length=254, unique=True)),
-                ("name", models.CharField(blank=True, max_length=200)),
+                ("email", models.EmailField(max_length=254, unique=True, verbose_name="email")),
+                ("name", models.CharField(blank=True, max_length=200, verbose_name="name")),
                 (
                     "language",
                     models.CharField(
@@ -228,7 +280,7 @@ class Migration(migrations.Migration):
                     "time_zone",
                     models.CharField(blank=True, help_text="Empty for the tenant's.", max_length=64),
                 ),
-                ("is_active", models.BooleanField(default=True)),
+                ("is_active", models.BooleanField(default=True, verbose_name="may sign in")),
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
                 (
                     "groups",
@@ -252,9 +304,20 @@ class Migration(migrations.Migration):
                         verbose_name="user permissions",
                     ),
                 ),
+                (
+                    "password_set_by",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
             ],
             options={
-                "abstract": False,
+                "verbose_name": "sign-in account",
+                "verbose_name_plural": "sign-in accounts",
             },
         ),
         migrations.CreateModel(
@@ -472,10 +535,10 @@ class Migration(migrations.Migration):
                 ),
                 ("waba_id", models.CharField(max_length=64, verbose_name="WABA id")),
                 ("meta_id", models.TextField(blank=True, verbose_name="id at Meta")),
-                ("name", models.CharField(max_length=512)),
-                ("language", models.CharField(max_length=32)),
-                ("status", models.CharField(max_length=64)),
-                ("category", models.CharField(max_length=64)),
+                ("name", models.CharField(max_length=512, verbose_name="name")),
+                ("language", models.CharField(max_length=32, verbose_name="language")),
+                ("status", models.CharField(max_length=64, verbose_name="status")),
+                ("category", models.CharField(max_length=64, verbose_name="category")),
                 ("components", conversations.db.fields.JSONField(default=list)),
                 ("quality", models.TextField(blank=True)),
                 ("rejection_reason", models.TextField(blank=True)),
@@ -490,6 +553,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "template",
+                "verbose_name_plural": "templates",
+            },
         ),
         migrations.CreateModel(
             name="SavedReply",
@@ -628,6 +695,7 @@ class Migration(migrations.Migration):
                         choices=[("staff", "Staff"), ("supervisor", "Supervisor"), ("admin", "Admin")],
                         default="staff",
                         max_length=16,
+                        verbose_name="role",
                     ),
                 ),
                 (
@@ -647,6 +715,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "user",
+                "verbose_name_plural": "users",
+            },
         ),
         migrations.CreateModel(
             name="MarketingConsent",
@@ -834,13 +906,13 @@ class Migration(migrations.Migration):
                         default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("name", models.CharField(max_length=200)),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
                 ("prefix", models.CharField(editable=False, max_length=16)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("scopes", conversations.db.fields.JSONField(default=list)),
                 ("tools", conversations.db.fields.JSONField(blank=True, default=list)),
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
-                ("expires_at", models.DateTimeField(blank=True, null=True)),
+                ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "header_name",
@@ -894,6 +966,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "API key",
+                "verbose_name_plural": "API keys",
             },
         ),
         migrations.CreateModel(
@@ -959,8 +1032,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("body", models.BinaryField()),
-                ("reason", models.TextField()),
-                ("received_at", models.DateTimeField()),
+                ("reason", models.TextField(verbose_name="reason")),
+                ("received_at", models.DateTimeField(verbose_name="received")),
                 (
                     "app",
                     models.ForeignKey(
@@ -979,6 +1052,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "unapplied webhook",
+                "verbose_name_plural": "unapplied webhooks",
+            },
         ),
         migrations.CreateModel(
             name="EventDelivery",

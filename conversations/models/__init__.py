@@ -14,6 +14,7 @@ from conversations.models.teamwork import ReadReceipt, Typing
 from conversations.models.templates import Template
 from conversations.models.tenants import Membership, Tenant, User
 from conversations.models.webhooks import StoredWebhook, Turn, UnappliedWebhook
+from conversations.models.workers import WorkerHeartbeat
 
 __all__ = [
     "Amendment",
@@ -48,4 +49,5 @@ __all__ = [
     "UnappliedWebhook",
     "User",
     "WhatsAppAccount",
+    "WorkerHeartbeat",
 ]

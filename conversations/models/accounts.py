@@ -2,6 +2,7 @@ import secrets
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.encryption import unseal
@@ -20,6 +21,10 @@ class MetaApp(PublicModel):
     sealed_secret = models.TextField(editable=False)
     sealed_verify_token = models.TextField(editable=False)
     created_at = models.DateTimeField(default=clock.now, editable=False)
+
+    class Meta:
+        verbose_name = _("Meta app")
+        verbose_name_plural = _("Meta apps")
 
     def __str__(self) -> str:
         return self.webhook_path
@@ -42,16 +47,17 @@ class WhatsAppAccount(PublicModel):
 
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="accounts")
     app = models.ForeignKey(MetaApp, models.PROTECT, related_name="accounts")
-    phone_number_id = models.CharField(max_length=64, unique=True)
-    waba_id = models.CharField("WABA id", max_length=64, db_index=True)
+    phone_number_id = models.CharField(_("phone number id"), max_length=64, unique=True)
+    waba_id = models.CharField(_("WABA id"), max_length=64, db_index=True)
     sealed_access_token = models.TextField(editable=False)
     display_phone_number = models.TextField(blank=True)
     verified_name = models.TextField(blank=True)
     quality_rating = models.TextField(blank=True)
     throughput = models.PositiveIntegerField(
+        _("throughput"),
         default=80,
         validators=[MinValueValidator(1), MaxValueValidator(10_000)],
-        help_text="Messages a second that Meta allows this number.",
+        help_text=_("Messages a second that Meta allows this number."),
     )
     daily_limit = models.PositiveIntegerField(
         null=True, blank=True, help_text="Customers a day outside the window. Empty for no limit."
@@ -59,6 +65,7 @@ class WhatsAppAccount(PublicModel):
 
     paused_at = models.DateTimeField(null=True, blank=True)
     pause_reason = models.TextField(blank=True)
+    pause_alert_due_at = models.DateTimeField(null=True, editable=False)  # Until the admins are emailed
     resumed_at = models.DateTimeField(null=True, blank=True)
     # Meta asked us to slow down, or the next probe of a paused or failing number is not due yet.
     wait_until = models.DateTimeField(null=True, blank=True)
@@ -72,7 +79,8 @@ class WhatsAppAccount(PublicModel):
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     class Meta:
-        verbose_name = "WhatsApp number"
+        verbose_name = _("WhatsApp number")
+        verbose_name_plural = _("WhatsApp numbers")
 
     def __str__(self) -> str:
         return f"{self.verified_name} {self.display_phone_number}".strip() or self.phone_number_id

@@ -23,13 +23,13 @@ _header_name = RegexValidator(
 
 class ApiKey(PublicModel):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="api_keys")
-    name = models.CharField(max_length=200)
+    name = models.CharField(_("name"), max_length=200)
     prefix = models.CharField(max_length=16, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scopes = JSONField(default=list)
     tools = JSONField(default=list, blank=True)
     created_at = models.DateTimeField(default=clock.now, editable=False)
-    expires_at = models.DateTimeField(null=True, blank=True)
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
     header_name = models.CharField(
         _("other header"),
@@ -56,7 +56,8 @@ class ApiKey(PublicModel):
     tools_listed_count = models.PositiveSmallIntegerField(_("tools seen"), null=True, editable=False)
 
     class Meta:
-        verbose_name = "API key"
+        verbose_name = _("API key")
+        verbose_name_plural = _("API keys")
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"

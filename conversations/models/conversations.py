@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.models.accounts import WhatsAppAccount
@@ -18,9 +19,11 @@ def _view_index(name: str, condition: Q) -> models.Index:
 
 class Label(PublicModel):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="labels")
-    name = models.CharField(max_length=60)
+    name = models.CharField(_("name"), max_length=60)
 
     class Meta:
+        verbose_name = _("label")
+        verbose_name_plural = _("labels")
         constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_label")]
 
     def __str__(self) -> str:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.db.fields import JSONField
@@ -11,22 +12,25 @@ class Template(PublicModel):
 
     APPROVED = "APPROVED"
     DELETED = "DELETED"
+    STOPPED = ("REJECTED", "PAUSED", "DISABLED")
     MARKETING = "MARKETING"
     AUTHENTICATION = "AUTHENTICATION"
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="templates", db_index=False)
     waba_id = models.CharField("WABA id", max_length=64)
     meta_id = models.TextField("id at Meta", blank=True)
-    name = models.CharField(max_length=512)
-    language = models.CharField(max_length=32)
-    status = models.CharField(max_length=64)
-    category = models.CharField(max_length=64)
+    name = models.CharField(_("name"), max_length=512)
+    language = models.CharField(_("language"), max_length=32)
+    status = models.CharField(_("status"), max_length=64)
+    category = models.CharField(_("category"), max_length=64)
     components = JSONField(default=list)
     quality = models.TextField(blank=True)
     rejection_reason = models.TextField(blank=True)
     status_at = models.DateTimeField(default=clock.now)  # A webhook older than this is stale
 
     class Meta:
+        verbose_name = _("template")
+        verbose_name_plural = _("templates")
         constraints = [
             models.UniqueConstraint(fields=["tenant", "name", "language", "waba_id"], name="one_template")
         ]

@@ -5,35 +5,64 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.models.base import PublicModel
 
+WEEK_IN_MINUTES = 7 * 24 * 60
+
 
 class Tenant(PublicModel):
-    slug = models.SlugField(unique=True)
-    name = models.CharField(max_length=200)
-    country = models.CharField(
-        max_length=2, blank=True, help_text="Two letters, such as EC. Phones typed without + are read in it."
+    slug = models.SlugField(
+        _("short name"), unique=True, help_text=_("Names the tenant on the command line.")
     )
-    time_zone = models.CharField(max_length=64, default="UTC")
+    name = models.CharField(_("name"), max_length=200)
+    country = models.CharField(
+        _("country"),
+        max_length=2,
+        blank=True,
+        help_text=_("Two letters, such as EC. Phones typed without + are read in it."),
+    )
+    time_zone = models.CharField(_("time zone"), max_length=64, default="UTC")
     human_hold_minutes = models.PositiveIntegerField(
+        _("minutes that staff keep a conversation"),
         default=60,
-        validators=[MinValueValidator(1)],
-        help_text="Agents may reply again after this long with no staff action.",
+        validators=[MinValueValidator(1), MaxValueValidator(WEEK_IN_MINUTES)],
+        help_text=_("Agents may reply again after this long with no staff action."),
     )
     ai_wait_minutes = models.PositiveIntegerField(
-        default=5, help_text="A conversation needs a person once an agent has left it waiting this long."
+        _("minutes to wait for an agent"),
+        default=5,
+        validators=[MaxValueValidator(WEEK_IN_MINUTES)],
+        help_text=_("A conversation needs a person once an agent has left it waiting this long."),
+    )
+    stop_words = models.CharField(
+        _("stop words"),
+        max_length=500,
+        default="BAJA, STOP, SAIR",
+        blank=True,
+        help_text=_("Separated by commas. A message that is only one of these opts the customer out."),
+    )
+    start_words = models.CharField(
+        _("start words"),
+        max_length=500,
+        default="ALTA, START",
+        blank=True,
+        help_text=_("Separated by commas. A message that is only one of these opts them back in."),
     )
     send_read_receipts = models.BooleanField(
-        default=True, help_text="Customers see blue ticks once staff have opened their message."
+        _("send read receipts"),
+        default=True,
+        help_text=_("Customers see blue ticks once staff have opened their message."),
     )
-    stop_words = models.CharField(max_length=500, default="BAJA, STOP, SAIR", blank=True)
-    start_words = models.CharField(max_length=500, default="ALTA, START", blank=True)
     created_at = models.DateTimeField(default=clock.now, editable=False)
+
+    class Meta:
+        verbose_name = _("tenant")
+        verbose_name_plural = _("tenants")
 
     def __str__(self) -> str:
         return self.name
@@ -56,16 +85,22 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser, PermissionsMixin):
     """Someone who signs in. A superuser is the operator, who sees every tenant."""
 
-    email = models.EmailField(unique=True)
-    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(_("email"), unique=True)
+    name = models.CharField(_("name"), max_length=200, blank=True)
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, help_text="Empty for the tenant's.")
-    is_active = models.BooleanField(default=True)
+    is_active = models.BooleanField(_("may sign in"), default=True)
+    # While a tenant's admin may know the password, the account joins no other tenant.
+    password_set_by = models.ForeignKey(Tenant, models.PROTECT, null=True, editable=False, related_name="+")
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    class Meta:
+        verbose_name = _("sign-in account")
+        verbose_name_plural = _("sign-in accounts")
 
     def __str__(self) -> str:
         return self.name or self.email
@@ -88,10 +123,12 @@ class Membership(models.Model):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=16, choices=Role, default=Role.STAFF)
+    role = models.CharField(_("role"), max_length=16, choices=Role, default=Role.STAFF)
 
     class Meta:
+        verbose_name = _("user")
+        verbose_name_plural = _("users")
         constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
 
     def __str__(self) -> str:
-        return f"{self.user} ({self.role})"
+        return self.user.email

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.models.accounts import MetaApp
@@ -26,8 +27,15 @@ class UnappliedWebhook(models.Model):
     app = models.ForeignKey(MetaApp, models.CASCADE, related_name="+")
     tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")
     body = models.BinaryField()
-    reason = models.TextField()
-    received_at = models.DateTimeField()
+    reason = models.TextField(_("reason"))
+    received_at = models.DateTimeField(_("received"))
+
+    class Meta:
+        verbose_name = _("unapplied webhook")
+        verbose_name_plural = _("unapplied webhooks")
+
+    def __str__(self) -> str:
+        return f"#{self.id}"
 
 
 class Turn(models.Model):

@@ -19,7 +19,12 @@ _REPORTED_BY_RECEIPT = ("payment_problem", "account_restricted", "spam_limit")
 
 def pause(changes: Changes, account: WhatsAppAccount, reason: str) -> None:
     now = clock.now()
-    values = {"paused_at": now, "pause_reason": reason, "wait_until": now + PAUSED_PROBE_EVERY}
+    values = {
+        "paused_at": now,
+        "pause_reason": reason,
+        "wait_until": now + PAUSED_PROBE_EVERY,
+        "pause_alert_due_at": now,
+    }
     # Conditional, so that of several workers only one tells the admins.
     if not account.paused_at and WhatsAppAccount.objects.filter(id=account.id, paused_at=None).update(
         **values
@@ -30,7 +35,13 @@ def pause(changes: Changes, account: WhatsAppAccount, reason: str) -> None:
 
 
 def resume(changes: Changes, account: WhatsAppAccount) -> None:
-    values = {"paused_at": None, "pause_reason": "", "resumed_at": clock.now(), "wait_until": None}
+    values = {
+        "paused_at": None,
+        "pause_reason": "",
+        "resumed_at": clock.now(),
+        "wait_until": None,
+        "pause_alert_due_at": None,
+    }
     WhatsAppAccount.objects.filter(id=account.id).update(**values)  # Also over a pause that we have not read
     changes.set(account, **values, troubled_sends=0)
     events.emit(changes, Event.CHANGED, account.tenant_id, None)

@@ -1,11 +1,12 @@
 import json
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 
 from conversations.management import base
+from conversations.services import audit
 from conversations.services.accounts import WEBHOOK_FIELDS, connect_number
+from conversations.services.checkups import callback_url
 
 
 class Command(base.Command):
@@ -32,12 +33,13 @@ class Command(base.Command):
             app_secret=base.read_secret("WHATSAPP_APP_SECRET", "App secret"),
             verify_token=base.read_secret("WHATSAPP_VERIFY_TOKEN", "Verify token (any words you choose)"),
         )
+        audit.record(audit.Action.CONNECTED, tenant_id=account.tenant_id, by=None, target=account)
         templates = account.tenant.templates.filter(waba_id=account.waba_id).exclude(status="DELETED").count()
         path = account.app.webhook_path
         self.stdout.write(
             f"Connected {account} to {account.tenant.slug}, with {templates} templates.\n"
             "In your app at Meta, under WhatsApp > Configuration, enter:\n"
-            f"  Callback URL:  {settings.PUBLIC_URL or 'https://YOUR-HOST'}{path}\n"
+            f"  Callback URL:  {callback_url(account)}\n"
             "  Verify token:  the one that you gave here\n"
             f"  Subscribe to:  {', '.join(WEBHOOK_FIELDS)}\n"
             + json.dumps({"account_id": str(account.id), "webhook_path": path})

@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from conversations.management import base
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
+from conversations.services import audit
 from conversations.services.api_keys import issue_key
 
 
@@ -25,4 +26,5 @@ class Command(base.Command):
         key, secret = issue_key(
             tenant, name=options["name"], scopes=options["scopes"], tools=options["tools"]
         )
+        audit.record(audit.Action.ADDED, tenant_id=tenant.id, by=None, target=key)
         self.stdout.write(f"Issued {key}. Keep it now: it cannot be shown again.\n{secret}")

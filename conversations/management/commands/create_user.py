@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from conversations.management import base
 from conversations.models import Membership
+from conversations.services import audit
 from conversations.services.users import add_member, find_user
 
 
@@ -23,8 +24,9 @@ class Command(base.Command):
         password = (
             None if known or options["no_password"] else base.read_secret("NEW_USER_PASSWORD", "Password")
         )
-        user = add_member(tenant, email=email, role=role, password=password, name=name).user
-        self.stdout.write(f"{user.email} is now {role} in {tenant.slug}.")
+        member = add_member(tenant, email=email, role=role, password=password, name=name)
+        audit.record(audit.Action.ADDED, tenant_id=tenant.id, by=None, target=member, detail=role)
+        self.stdout.write(f"{member} is now {role} in {tenant.slug}.")
         if known:
             self.stdout.write(
                 "The account already existed and keeps its password; `changepassword` sets another."

@@ -1,0 +1,24 @@
+"""Queues a webhook's body to be applied."""
+
+from uuid import UUID
+
+from conversations.db.bulk import insert_rows
+from conversations.db.changes import transaction, writers_turn
+from conversations.models import StoredWebhook, UnappliedWebhook
+from conversations.wakeups import Lane, wake
+from conversations.whatsapp.webhooks import holds_only_receipts
+
+
+def store_webhook(app_id: UUID, body: bytes) -> None:
+    row = StoredWebhook(app_id=app_id, body=body, size=len(body), only_receipts=holds_only_receipts(body))
+    with writers_turn():
+        insert_rows([row])
+    wake(Lane.WEBHOOKS)
+
+
+def replay(kept: UnappliedWebhook) -> None:
+    """If it fails again, it is kept again."""
+    with transaction() as changes:
+        if UnappliedWebhook.objects.filter(id=kept.id).delete()[0]:
+            store_webhook(kept.app_id, bytes(kept.body))
+            changes.wake(Lane.WEBHOOKS)
