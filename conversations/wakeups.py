@@ -20,6 +20,7 @@ class Lane(StrEnum):
     EVENTS = "events"
     POSTING = "posting"
     TEMPLATES = "templates"
+    CAMPAIGNS = "campaigns"
     DEADLINES = "deadlines"
     HEALTH = "health"
 

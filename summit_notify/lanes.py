@@ -14,6 +14,7 @@ from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import MAX_IN_FLIGHT, Dispatcher
 from conversations.services import heartbeat
+from conversations.services.campaigns.feeder import feed_next_campaign
 from conversations.services.events import number_events
 from conversations.services.pause_alerts import send_next_alert
 from conversations.services.read_receipts import send_next_receipt
@@ -45,6 +46,7 @@ class Lanes:
             Job(Lane.SENDING, dispatcher.step, every=0.25, wind_down=dispatcher.wind_down),
             Job(Lane.HEALTH, heartbeat.beat, every=heartbeat.EVERY_SECONDS),
             Job(Lane.HEALTH, send_next_alert, every=3),
+            Job(Lane.CAMPAIGNS, feed_next_campaign, every=0.5),
             Job(Lane.DEADLINES, meet_deadlines, every=1),
             Job(Lane.EVENTS, number_events, every=0.5),
             Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),

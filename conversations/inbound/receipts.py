@@ -73,6 +73,7 @@ class Receipts:
         attempts = outcomes.load_attempts({row.id for _, _, row in self._matched}, locked)
         for account, receipt, row in self._matched:
             attempt = attempts[row.id]
+            was_billed = _is_billed(attempt)
             if attempt.billable is None and receipt.billable is not None:
                 changes.set(attempt, billable=receipt.billable, pricing_category=receipt.pricing_category)
             if receipt.status == "failed":
@@ -83,6 +84,9 @@ class Receipts:
                 outcomes.record_success(
                     changes, account, attempt, receipt.status, receipt.wamid, by_receipt=True
                 )
+            if _is_billed(attempt) and not was_billed:
+                sent = attempt.notification
+                changes.set(sent, billed=sent.billed + 1, pricing_category=attempt.pricing_category)
 
     def _pairings(self) -> list[tuple[WhatsAppAccount, Person, Any]]:
         """A receipt tells the user id behind a phone that we wrote to, or the phone behind a user id."""
@@ -102,6 +106,11 @@ class Receipts:
             again = StoredWebhook(app_id=webhook.app_id, body=body, size=len(body), only_receipts=True)
             again.received_at, again.not_before = webhook.received_at, now + LOOK_AGAIN_AFTER
             self._changes.add(again)
+
+
+def _is_billed(attempt: Attempt) -> bool:
+    """Meta prices a message when it is sent, and charges once it is delivered."""
+    return bool(attempt.billable) and attempt.status in ("delivered", "read")
 
 
 def _numbers_with_calls_in_flight() -> set[UUID]:

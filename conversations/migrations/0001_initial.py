@@ -17,6 +17,70 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
+                ("prefix", models.CharField(editable=False, max_length=16)),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("scopes", conversations.db.fields.JSONField(default=list)),
+                ("tools", conversations.db.fields.JSONField(blank=True, default=list)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
+                ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "header_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="For a platform that can send the key in neither Authorization nor X-API-Key.",
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "(?i)\\A(?!(cookie|host|origin|content-.*|mcp-.*)\\Z)[a-z][a-z0-9-]*\\Z",
+                                "Use letters, digits and dashes, such as X-Agent-Key, and no header that has another use.",
+                            )
+                        ],
+                        verbose_name="other header",
+                    ),
+                ),
+                (
+                    "sees_all_callers",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Only for an internal line: whoever phones could ask for anyone's messages.",
+                        verbose_name="sees every conversation during a call",
+                    ),
+                ),
+                (
+                    "organization_id",
+                    models.CharField(
+                        blank=True,
+                        help_text="If set, every MCP tool call must come from this organization of a voice platform.",
+                        max_length=200,
+                        verbose_name="organization id",
+                    ),
+                ),
+                ("last_used_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "tools_listed_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="tools last listed"),
+                ),
+                (
+                    "tools_listed_count",
+                    models.PositiveSmallIntegerField(editable=False, null=True, verbose_name="tools seen"),
+                ),
+            ],
+            options={
+                "verbose_name": "API key",
+                "verbose_name_plural": "API keys",
+            },
+        ),
+        migrations.CreateModel(
             name="CacheEntry",
             fields=[
                 ("cache_key", models.CharField(max_length=255, primary_key=True, serialize=False)),
@@ -149,6 +213,31 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "WhatsApp number",
                 "verbose_name_plural": "WhatsApp numbers",
+            },
+        ),
+        migrations.CreateModel(
+            name="Template",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("waba_id", models.CharField(max_length=64, verbose_name="WABA id")),
+                ("meta_id", models.TextField(blank=True, verbose_name="id at Meta")),
+                ("name", models.CharField(max_length=512, verbose_name="name")),
+                ("language", models.CharField(max_length=32, verbose_name="language")),
+                ("status", models.CharField(max_length=64, verbose_name="status")),
+                ("category", models.CharField(max_length=64, verbose_name="category")),
+                ("components", conversations.db.fields.JSONField(default=list)),
+                ("quality", models.TextField(blank=True)),
+                ("rejection_reason", models.TextField(blank=True)),
+                ("status_at", models.DateTimeField(default=conversations.clock.now)),
+            ],
+            options={
+                "verbose_name": "template",
+                "verbose_name_plural": "templates",
             },
         ),
         migrations.CreateModel(
@@ -319,6 +408,100 @@ class Migration(migrations.Migration):
                 "verbose_name": "sign-in account",
                 "verbose_name_plural": "sign-in accounts",
             },
+        ),
+        migrations.CreateModel(
+            name="Campaign",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("importing", "Reading the file"),
+                            ("draft", "Draft"),
+                            ("scheduled", "Scheduled"),
+                            ("running", "Sending"),
+                            ("paused", "Paused"),
+                            ("completed", "Completed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="importing",
+                        max_length=16,
+                    ),
+                ),
+                ("sheet", models.TextField(blank=True)),
+                ("headings", conversations.db.fields.JSONField(default=list)),
+                ("phone_column", models.PositiveIntegerField(null=True)),
+                ("sources", conversations.db.fields.JSONField(default=list)),
+                ("recipient_count", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=conversations.clock.now)),
+                ("starts_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("look_at", models.DateTimeField(null=True)),
+                (
+                    "waiting_for",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("throughput", "Throughput"),
+                            ("daily_limit", "Daily Limit"),
+                            ("number", "Number"),
+                            ("template", "Template"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("daily_used", models.PositiveIntegerField(default=0)),
+                ("daily_counted_at", models.DateTimeField(null=True)),
+                (
+                    "api_key",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="conversations.apikey",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.whatsappaccount",
+                    ),
+                ),
+                (
+                    "template",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.template",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="campaigns",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Conversation",
@@ -524,39 +707,15 @@ class Migration(migrations.Migration):
                 to="conversations.tenant",
             ),
         ),
-        migrations.CreateModel(
-            name="Template",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("waba_id", models.CharField(max_length=64, verbose_name="WABA id")),
-                ("meta_id", models.TextField(blank=True, verbose_name="id at Meta")),
-                ("name", models.CharField(max_length=512, verbose_name="name")),
-                ("language", models.CharField(max_length=32, verbose_name="language")),
-                ("status", models.CharField(max_length=64, verbose_name="status")),
-                ("category", models.CharField(max_length=64, verbose_name="category")),
-                ("components", conversations.db.fields.JSONField(default=list)),
-                ("quality", models.TextField(blank=True)),
-                ("rejection_reason", models.TextField(blank=True)),
-                ("status_at", models.DateTimeField(default=conversations.clock.now)),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="templates",
-                        to="conversations.tenant",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "template",
-                "verbose_name_plural": "templates",
-            },
+        migrations.AddField(
+            model_name="template",
+            name="tenant",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="templates",
+                to="conversations.tenant",
+            ),
         ),
         migrations.CreateModel(
             name="SavedReply",
@@ -594,6 +753,79 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "saved reply",
                 "verbose_name_plural": "saved replies",
+            },
+        ),
+        migrations.CreateModel(
+            name="PriceRate",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "category",
+                    models.SlugField(
+                        db_index=False,
+                        help_text="As Meta's receipts name it: marketing, utility, authentication, service…",
+                        verbose_name="category",
+                    ),
+                ),
+                (
+                    "calling_code",
+                    models.CharField(
+                        blank=True,
+                        help_text="How the customers' phones start, such as 593. Empty for all other countries.",
+                        max_length=4,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[1-9][0-9]*\\Z", "Digits only, with no +."
+                            )
+                        ],
+                        verbose_name="calling code",
+                    ),
+                ),
+                (
+                    "price",
+                    models.DecimalField(
+                        decimal_places=6,
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="price of a message",
+                    ),
+                ),
+                (
+                    "currency",
+                    models.CharField(
+                        default="USD",
+                        max_length=3,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Z]{3}\\Z", "Three capital letters, such as USD."
+                            )
+                        ],
+                        verbose_name="currency",
+                    ),
+                ),
+                (
+                    "valid_from",
+                    models.DateField(
+                        help_text="It holds until a later rate replaces it.", verbose_name="valid from"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "price rate",
+                "verbose_name_plural": "price rates",
             },
         ),
         migrations.CreateModel(
@@ -897,77 +1129,14 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "audit trail",
             },
         ),
-        migrations.CreateModel(
-            name="ApiKey",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("name", models.CharField(max_length=200, verbose_name="name")),
-                ("prefix", models.CharField(editable=False, max_length=16)),
-                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
-                ("scopes", conversations.db.fields.JSONField(default=list)),
-                ("tools", conversations.db.fields.JSONField(blank=True, default=list)),
-                ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
-                ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
-                ("revoked_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "header_name",
-                    models.CharField(
-                        blank=True,
-                        help_text="For a platform that can send the key in neither Authorization nor X-API-Key.",
-                        max_length=64,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "(?i)\\A(?!(cookie|host|origin|content-.*|mcp-.*)\\Z)[a-z][a-z0-9-]*\\Z",
-                                "Use letters, digits and dashes, such as X-Agent-Key, and no header that has another use.",
-                            )
-                        ],
-                        verbose_name="other header",
-                    ),
-                ),
-                (
-                    "sees_all_callers",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Only for an internal line: whoever phones could ask for anyone's messages.",
-                        verbose_name="sees every conversation during a call",
-                    ),
-                ),
-                (
-                    "organization_id",
-                    models.CharField(
-                        blank=True,
-                        help_text="If set, every MCP tool call must come from this organization of a voice platform.",
-                        max_length=200,
-                        verbose_name="organization id",
-                    ),
-                ),
-                ("last_used_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "tools_listed_at",
-                    models.DateTimeField(editable=False, null=True, verbose_name="tools last listed"),
-                ),
-                (
-                    "tools_listed_count",
-                    models.PositiveSmallIntegerField(editable=False, null=True, verbose_name="tools seen"),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="api_keys",
-                        to="conversations.tenant",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "API key",
-                "verbose_name_plural": "API keys",
-            },
+        migrations.AddField(
+            model_name="apikey",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="api_keys",
+                to="conversations.tenant",
+            ),
         ),
         migrations.CreateModel(
             name="ToolCall",
@@ -1177,6 +1346,8 @@ class Migration(migrations.Migration):
                 ("error_code", models.TextField(blank=True)),
                 ("error_meta_code", models.BigIntegerField(null=True)),
                 ("error_detail", models.TextField(blank=True)),
+                ("billed", models.PositiveSmallIntegerField(default=0)),
+                ("pricing_category", models.TextField(blank=True)),
                 (
                     "account",
                     models.ForeignKey(
@@ -1196,6 +1367,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="conversations.apikey",
+                    ),
+                ),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="conversations.campaign",
                     ),
                 ),
                 (
@@ -1226,6 +1408,56 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="conversations.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CampaignRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("cells", conversations.db.fields.JSONField()),
+                ("hidden", models.BooleanField(default=False)),
+                ("phone", models.TextField(blank=True)),
+                ("phone_key", models.TextField(blank=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("queued", "Queued"),
+                            ("refused", "Refused"),
+                            ("invalid", "Invalid"),
+                            ("repeated", "Repeated"),
+                            ("opted_out", "Opted Out"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rows",
+                        to="conversations.campaign",
+                    ),
+                ),
+                (
+                    "notification",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="conversations.notification",
                     ),
                 ),
             ],
@@ -1347,9 +1579,19 @@ class Migration(migrations.Migration):
             model_name="savedreply",
             constraint=models.UniqueConstraint(fields=("tenant", "shortcut"), name="one_saved_reply"),
         ),
+        migrations.AddConstraint(
+            model_name="pricerate",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "category", "calling_code", "valid_from"), name="one_rate"
+            ),
+        ),
         migrations.AddIndex(
             model_name="message",
             index=models.Index(fields=["conversation", "-occurred_at", "-position"], name="message_thread"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["tenant", "occurred_at"], name="message_reports"),
         ),
         migrations.AddIndex(
             model_name="message",
@@ -1479,6 +1721,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="campaign",
+            index=models.Index(
+                condition=models.Q(("look_at__isnull", False)), fields=["look_at"], name="campaign_due"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="auditentry",
             index=models.Index(fields=["tenant", "-id"], name="audit_trail"),
         ),
@@ -1525,6 +1773,14 @@ class Migration(migrations.Migration):
             model_name="notification",
             index=models.Index(fields=["tenant", "-created_at"], name="notification_list"),
         ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("campaign__isnull", False)),
+                fields=["campaign", "status"],
+                name="campaign_progress",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="notification",
             constraint=models.CheckConstraint(
@@ -1535,6 +1791,26 @@ class Migration(migrations.Migration):
                 ),
                 name="queued_when_pending",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="campaignrow",
+            index=models.Index(fields=["campaign", "state", "number"], name="campaign_row_state"),
+        ),
+        migrations.AddIndex(
+            model_name="campaignrow",
+            index=models.Index(fields=["phone_key"], name="campaign_row_erasure"),
+        ),
+        migrations.AddIndex(
+            model_name="campaignrow",
+            index=models.Index(
+                condition=models.Q(("notification__isnull", False)),
+                fields=["notification"],
+                name="campaign_row_sent",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="campaignrow",
+            constraint=models.UniqueConstraint(fields=("campaign", "number"), name="one_campaign_row"),
         ),
         migrations.AddIndex(
             model_name="attempt",

@@ -2,6 +2,7 @@ from conversations.models.accounts import MetaApp, SendingLease, WhatsAppAccount
 from conversations.models.api_keys import ApiKey, IdempotencyKey, ToolCall
 from conversations.models.audit import AuditEntry
 from conversations.models.cache import CacheEntry
+from conversations.models.campaigns import Campaign, CampaignRow
 from conversations.models.conversations import Conversation, Label, MergedConversation
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
 from conversations.models.event_endpoints import EventDelivery, EventEndpoint
@@ -9,6 +10,7 @@ from conversations.models.events import Event
 from conversations.models.media import MediaFile
 from conversations.models.messages import Amendment, Message
 from conversations.models.notifications import Attempt, Notification
+from conversations.models.prices import PriceRate
 from conversations.models.saved_replies import SavedReply
 from conversations.models.teamwork import ReadReceipt, Typing
 from conversations.models.templates import Template
@@ -22,6 +24,8 @@ __all__ = [
     "Attempt",
     "AuditEntry",
     "CacheEntry",
+    "Campaign",
+    "CampaignRow",
     "Conversation",
     "Customer",
     "CustomerAlias",
@@ -37,6 +41,7 @@ __all__ = [
     "Message",
     "MetaApp",
     "Notification",
+    "PriceRate",
     "ReadReceipt",
     "SavedReply",
     "SendingLease",

@@ -44,6 +44,7 @@ class Message(PublicModel):
     class Meta:
         indexes = [
             models.Index(fields=["conversation", "-occurred_at", "-position"], name="message_thread"),
+            models.Index(fields=["tenant", "occurred_at"], name="message_reports"),
             models.Index(fields=["media"], condition=Q(media__isnull=False), name="message_media"),
         ]
         constraints = [

@@ -54,6 +54,7 @@ class Notification(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     status = models.CharField(max_length=16, choices=Status)
     api_key = models.ForeignKey(ApiKey, models.DO_NOTHING, null=True, **COPIED_KEY)
+    campaign = models.ForeignKey("Campaign", models.DO_NOTHING, null=True, **COPIED_KEY)
     call_sid = models.TextField(blank=True)
     agent_id = models.TextField(blank=True)
 
@@ -80,6 +81,10 @@ class Notification(models.Model):
     error_meta_code = models.BigIntegerField(null=True)
     error_detail = models.TextField(blank=True)
 
+    # Its delivered attempts that Meta charged for, kept here because attempts are pruned.
+    billed = models.PositiveSmallIntegerField(default=0)
+    pricing_category = models.TextField(blank=True)
+
     class Meta:
         indexes = [
             models.Index(fields=["account", "priority", "position"], condition=Q(queued=True), name="queue"),
@@ -89,6 +94,9 @@ class Notification(models.Model):
             models.Index(fields=["conversation"], condition=Q(status="held"), name="notification_held"),
             models.Index(fields=["tenant", "-position"], condition=TROUBLED, name="notification_troubled"),
             models.Index(fields=["tenant", "-created_at"], name="notification_list"),
+            models.Index(
+                fields=["campaign", "status"], condition=Q(campaign__isnull=False), name="campaign_progress"
+            ),
         ]
         constraints = [
             models.CheckConstraint(

@@ -101,11 +101,12 @@ def _pass_template_rules(changes: Changes, ready: list[Notification]) -> list[No
     templated = [notification for notification in ready if notification.template_id]
     if templated:
         found = {t.id: t for t in _templates.objects(ids={n.template_id for n in templated})}
-        marketing = {template.id for template in found.values() if template.category == Template.MARKETING}
-        consents = Consents([n.conversation.customer for n in templated if n.template_id in marketing])
-        for notification in templated:
-            template = found.get(notification.template_id)  # type: ignore[arg-type]
-            if code := templates.obstacle(template, notification.conversation.customer, consents):
+        pairs = [(n, found.get(n.template_id)) for n in templated]  # type: ignore[arg-type]
+        consents = Consents([n.conversation.customer for n, t in pairs if templates.needs_consent(t, n.kind)])
+        for notification, template in pairs:
+            if code := templates.obstacle(
+                template, notification.conversation.customer, consents, notification.kind
+            ):
                 outbox.set_status(changes, notification, Status.FAILED, Failure.of(code))
     return [notification for notification in ready if notification.queued]
 

@@ -51,6 +51,11 @@ def is_opted_out(customer: Customer) -> bool:
     return Consents([customer]).opted_out(customer)
 
 
+def opted_out_phones(tenant_id: UUID, phone_keys: Collection[str]) -> set[str]:
+    rows = _by_address.objects(addresses=phone_keys, tenants=[tenant_id])
+    return {row.address for row in rows if row.opted_out}
+
+
 def keyword_choice(tenant: Tenant, text: str) -> bool | None:
     """True when the text is only a stop word, False when it is only a start word."""
     if len(text) > LONGEST_KEYWORD:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Q
@@ -82,7 +82,7 @@ def notify_many(actor: Actor, requests: Sequence[Request]) -> list[Json | Refusa
 
 
 def queue_many(
-    changes: Changes, actor: Actor, requests: Sequence[Request], kind: Kind
+    changes: Changes, actor: Actor, requests: Sequence[Request], kind: Kind, **fields: Any
 ) -> list[Json | Refusal]:
     """For each request, its acceptance or its refusal. A refusal harms no other request."""
     catalogue = _Catalogue(actor.tenant_id, requests)
@@ -97,20 +97,20 @@ def queue_many(
         stranger = {"tenant_id": actor.tenant_id, "phone": item.phone, "phone_key": phone_key(item.phone)}
         return holder.customer if holder else Customer(**stranger)
 
-    consents = Consents([customer_of(item) for item in valid if item.template.category == Template.MARKETING])
+    consents = Consents([customer_of(item) for item in valid if templates.needs_consent(item.template, kind)])
 
     def accept(request: Request, item: _Addressed | Refusal) -> Json:
         if first := answers.recall(request.idempotency_key, request):
             return first
         if isinstance(item, Refusal):
             raise item
-        if code := templates.obstacle(item.template, customer_of(item), consents):
+        if code := templates.obstacle(item.template, customer_of(item), consents, kind):
             raise Refusal(code, str(CAUSES[code].words), field="to")
         content, media_file_id = known_media.attach(item.content)
         conversation = directory.for_phone(item.account, item.phone)
         times = {"send_at": request.send_at, "expires_at": request.expires_at}
         notification = outbox.create(
-            changes, conversation, content, actor, kind, media_file_id=media_file_id, **times
+            changes, conversation, content, actor, kind, media_file_id=media_file_id, **times, **fields
         )
         answer = {
             "notification_id": str(notification.pk),
@@ -122,6 +122,10 @@ def queue_many(
         return answer
 
     return [_or_refusal(accept, request, item) for request, item in zip(requests, addressed, strict=True)]
+
+
+def find_template(tenant_id: UUID, request: Request) -> tuple[WhatsAppAccount, Template]:
+    return _Catalogue(tenant_id, [request]).find(request)
 
 
 def _or_refusal(action: Callable[..., T], *args: object) -> T | Refusal:
@@ -146,10 +150,13 @@ class _Catalogue:
             for name in (template.name, str(template.id)):
                 self._templates.setdefault((template.waba_id, name), []).append(template)
 
-    def address(self, request: Request) -> _Addressed:
+    def find(self, request: Request) -> tuple[WhatsAppAccount, Template]:
         account = self._account(request.account_id)
+        return account, self._template(account, request)
+
+    def address(self, request: Request) -> _Addressed:
         phone = parse_phone(request.to, self._country)
-        template = self._template(account, request)
+        account, template = self.find(request)
         content = templates.fill(
             template, request.parameters or [], field="template", values_field="parameters"
         )

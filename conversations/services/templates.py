@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Customer, Template, WhatsAppAccount
+from conversations.models.notifications import Kind
 from conversations.services import consent, shapes
 from conversations.services.arguments import Values
 from conversations.services.refusals import Invalid, NotFound, Refusal
@@ -47,27 +48,40 @@ def get_template(conversation: Conversation, template_id: UUID, *, field: str) -
     return found[0]
 
 
-def fill(template: Template, values: Values, *, field: str, values_field: str) -> Content:
+def sendable_layout(template: Template, *, field: str) -> Layout:
     if template.status != Template.APPROVED:
         words = _("The template %(name)s is not approved: its status is %(status)s.")
         raise Refusal(
             "template_not_approved", words % {"name": template, "status": template.status}, field=field
         )
     layout = Layout(template.components, template.category)
+    if layout.unsupported:
+        words = _("This template has a part that cannot be sent from here: %s.")
+        raise Refusal("template_unsupported", words % ", ".join(layout.unsupported), field=field)
+    return layout
+
+
+def fill(template: Template, values: Values, *, field: str, values_field: str) -> Content:
+    layout = sendable_layout(template, field=field)
     try:
         content = layout.fill(template.name, template.language, values)
     except InvalidContent as error:
-        if layout.unsupported:
-            raise Refusal("template_unsupported", str(error), field=field) from None
         raise Invalid(values_field, str(error)) from None
     return Content(content.wire, {**content.payload, "template_id": str(template.id)})
 
 
-def obstacle(template: Template | None, customer: Customer, consents: consent.Consents) -> str | None:
+def needs_consent(template: Template | None, kind: str = Kind.REPLY) -> bool:
+    """An opt-out stops marketing templates, and campaigns with any template."""
+    return kind == Kind.CAMPAIGN or (template is not None and template.category == Template.MARKETING)
+
+
+def obstacle(
+    template: Template | None, customer: Customer, consents: consent.Consents, kind: str = Kind.REPLY
+) -> str | None:
     """Why a template cannot go to this customer, as a cause's code. Checked on acceptance and at sending."""
     if template is None or template.status != Template.APPROVED:
         return "template_not_approved"
-    if template.category == Template.MARKETING and consents.opted_out(customer):
+    if needs_consent(template, kind) and consents.opted_out(customer):
         return "opted_out"
     if template.category == Template.AUTHENTICATION and not customer.phone:
         return "phone_needed"

@@ -1,0 +1,48 @@
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from conversations.panel import charts
+from conversations.panel.access import PanelRequest, panel_view
+from conversations.services.arguments import Arguments
+from conversations.services.refusals import Refusal
+from conversations.services.reports import billing, catalogue, delivery, service
+from conversations.services.reports.periods import DAY, read_period
+
+SECTIONS = {
+    "service": (_("Service"), (service.conversations, service.messages)),
+    "delivery": (_("Delivery"), (delivery.delivery,)),
+    "billing": (_("Billing"), (billing.billing,)),
+}
+QUICK_RANGES = ((1, _("Today")), (7, _("7 days")), (30, _("30 days")))
+
+
+@panel_view("supervisor")
+def reports(request: PanelRequest) -> HttpResponse:
+    arguments, usual = Arguments(request.GET), read_period(request.tenant, Arguments({}))
+    section = arguments.choice("section", list(SECTIONS)) or "service"
+    try:
+        period, refusal = read_period(request.tenant, arguments), None
+    except Refusal as error:
+        period, refusal = usual, error
+    context = {
+        "period": period,
+        "refusal": refusal,
+        "section": section,
+        "sections": [(name, label) for name, (label, _makers) in SECTIONS.items()],
+        "ranges": [(label, usual.last - DAY * (days - 1), usual.last) for days, label in QUICK_RANGES],
+        "reports": [charts.present(table) for make in SECTIONS[section][1] for table in make(period)],
+    }
+    return render(request, "panel/reports/reports.html", context, status=400 if refusal else 200)
+
+
+@panel_view("supervisor")
+def export(request: PanelRequest, name: str) -> FileResponse:
+    return catalogue.download(request.actor, name, read_period(request.tenant, Arguments(request.GET)))
+
+
+urlpatterns = [
+    path("", reports, name="reports"),
+    path("<slug:name>.csv", export, name="report_export"),
+]

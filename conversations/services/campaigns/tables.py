@@ -1,0 +1,107 @@
+"""Finds the list of recipients in an uploaded file: its sheet, its headings and its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+from babel import Locale
+from django.utils.translation import gettext as _
+from openpyxl.utils import get_column_letter
+
+from conversations.services.campaigns.phone_cells import heading_rank, heading_words, looks_like_phone
+from conversations.services.refusals import Invalid
+from conversations.services.spreadsheets import delimited, sheets, workbooks
+from conversations.services.spreadsheets.cell_formats import CellFormats
+from conversations.services.spreadsheets.sheets import Row, Sheet
+
+SAMPLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: Sheet
+    headings: list[str]  # "" for a column that has none
+    heading_row: int  # 0 when the file has no headings; its columns are then A, B, C
+    phone_columns: list[int]  # The likeliest. Several when nothing tells them apart
+
+    def rows(self) -> Iterator[Row]:
+        for count, row in enumerate(self.sheet.rows(), start=1):
+            sheets.check_row_count(count)
+            if row.number > self.heading_row:
+                yield row
+
+
+def find_table(
+    file: IO[bytes], locale: Locale, *, sheet_name: str | None = None, phone_heading: str = ""
+) -> Table:
+    found = _open(file, locale)
+    if sheet_name and found and found[0].name:
+        names = ", ".join(sheet.name for sheet in found)
+        if not (found := [sheet for sheet in found if sheet.name.casefold() == sheet_name.casefold()]):
+            raise Invalid("sheet", _("The workbook has no such sheet. Its sheets are: %s.") % names)
+    tables = [table for sheet in found if (table := _table_of(sheet, phone_heading))]
+    if not tables:
+        raise sheets.unreadable(_("The file has no rows to send to."))
+    lists = [table for table in tables if table.phone_columns]
+    if len(lists) > 1:
+        names = ", ".join(table.sheet.name for table in lists)
+        raise Invalid("sheet", _("Several sheets hold phones: %s. Name the sheet to use.") % names)
+    return (lists or tables)[0]
+
+
+def _open(file: IO[bytes], locale: Locale) -> list[Sheet]:
+    """By its first bytes, since names lie."""
+    data = file.read(sheets.MAX_FILE_BYTES + 1)
+    if len(data) > sheets.MAX_FILE_BYTES:
+        raise sheets.too_large(_("The file is over %d MB.") % (sheets.MAX_FILE_BYTES >> 20))
+    if data.startswith(b"PK\x03\x04"):
+        return workbooks.read_xlsx(data, CellFormats(locale))
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return workbooks.read_xls(data, CellFormats(locale))
+    return [delimited.read(data, looks_like_phone)]
+
+
+def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
+    sample = list(islice(sheet.rows(), SAMPLE_ROWS))
+    phones = {row.number: {i for i, cell in enumerate(row.cells) if looks_like_phone(cell)} for row in sample}
+    named = heading_words(phone_heading)
+
+    def ranks(row: Row) -> list[tuple[bool, int]]:
+        """For each cell that heads phones: whether there are some below it, and how plainly it says so."""
+        below = {column for number, columns in phones.items() if number > row.number for column in columns}
+        said = [100 if named and heading_words(cell) == named else heading_rank(cell) for cell in row.cells]
+        return [
+            (column in below, rank) if rank > 1 or (column in below and rank) else (False, 0)
+            for column, rank in enumerate(said)
+        ]
+
+    # A title may speak of phones too, but it is narrower than the headings, or less plain.
+    above: list[Row] = []
+    narrowest = 2 if any(_width(row) > 1 for row in sample) else 1  # Of the rows of the list itself
+    for row in sample:
+        if not phones[row.number]:
+            above.append(row)
+        elif _width(row) >= narrowest and any(max(ranks(earlier))[0] for earlier in above):
+            break
+    candidates = [row for row in above if max(ranks(row))[1]]
+    if not candidates:
+        first_phone = min((number for number, columns in phones.items() if columns), default=None)
+        candidates = [row for row in above if first_phone is None or row.number < first_phone]
+    heading = max(
+        candidates, key=lambda row: (max(ranks(row))[0], _width(row), max(ranks(row))), default=None
+    )
+    if heading is None:
+        letters = [
+            get_column_letter(i + 1) for i in range(max((len(row.cells) for row in sample), default=0))
+        ]
+        return Table(sheet, letters, 0, []) if sample else None
+    if heading is sample[-1] and len(sample) < SAMPLE_ROWS:
+        return None
+    best = max(ranks(heading))
+    columns = [column for column, rank in enumerate(ranks(heading)) if rank == best and best[1]]
+    return Table(sheet, heading.cells, heading.number, columns)
+
+
+def _width(row: Row) -> int:
+    return sum(map(bool, row.cells))

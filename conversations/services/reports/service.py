@@ -1,0 +1,171 @@
+"""How customers were served: one pass over a period's messages, following each conversation."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from math import ceil
+from statistics import median
+from uuid import UUID
+
+from django.db.models import Count, Q
+from django.utils.translation import gettext as _
+
+from conversations import clock
+from conversations.models import Message
+from conversations.models.notifications import Kind
+from conversations.services.reports.periods import Period
+from conversations.services.reports.tables import Column, Table
+from conversations.services.threads import NOT_AN_ANSWER
+from conversations.services.window import WINDOW
+
+LATEST_RESPONSE = timedelta(days=7)  # How far past a period we look for the answers to what began in it
+# What the Business app sent has no notification.
+_WENT_OUT = Q(direction="outbound") & ~Q(notification__status__in=NOT_AN_ANSWER)
+_IS_REPLY = _WENT_OUT & (Q(notification__kind=Kind.REPLY) | Q(notification__isnull=True))
+
+
+@dataclass(slots=True)
+class _Thread:
+    last_customer_at: datetime | None = None  # None once resolved
+    is_awaiting: bool = False
+    opened_at: datetime | None = None  # Until its first response
+    handoff_at: datetime | None = None
+
+
+class _Tally:
+    def __init__(self, period: Period) -> None:
+        self.period = period
+        self.counts: Counter[tuple[date, str]] = Counter()
+        self.waits: dict[tuple[str, str], list[int]] = defaultdict(list)
+        threads: dict[UUID, _Thread] = defaultdict(_Thread)
+        actions = period.messages().filter(
+            direction="internal", message_type="action", payload__action="resolve"
+        )
+        for at, author, payload in actions.values_list("occurred_at", "author", "payload").iterator():
+            self._count(at, "resolved")
+            if payload.get("opened_at"):
+                opened_at = datetime.fromisoformat(payload["opened_at"])
+                self._time("resolution", payload.get("handled_by") or author, opened_at, at, counted_at=at)
+
+        is_turn = Q(message_type="handoff") | Q(message_type="action", payload__action="resolve")
+        found = period.messages(before=WINDOW, after=LATEST_RESPONSE).filter(
+            Q(needs_reply=True) | Q(is_turn, direction="internal") | _IS_REPLY
+        )
+        fields = ("conversation_id", "occurred_at", "direction", "message_type", "author")
+        for key, at, direction, kind, author in (
+            found.order_by("occurred_at", "position").values_list(*fields).iterator()
+        ):
+            thread = threads[key]
+            self._close_window(thread, at)
+            if direction == Message.Direction.INBOUND:
+                self._customer_writes(thread, at)
+            elif direction == Message.Direction.OUTBOUND:
+                self._we_reply(thread, at, author)
+            elif kind == "handoff":
+                self._count(at, "handoffs")
+                thread.handoff_at = thread.handoff_at or at
+            else:
+                threads[key] = _Thread()
+        now = clock.now()
+        for thread in threads.values():
+            self._close_window(thread, now)
+
+    def _close_window(self, thread: _Thread, now: datetime) -> None:
+        if thread.is_awaiting and thread.last_customer_at and thread.last_customer_at + WINDOW <= now:
+            self._count(thread.last_customer_at + WINDOW, "unanswered")
+            thread.is_awaiting = False
+
+    def _customer_writes(self, thread: _Thread, at: datetime) -> None:
+        if thread.last_customer_at is None or thread.last_customer_at + WINDOW <= at:
+            self._count(at, "opened")
+            thread.opened_at = at
+        thread.last_customer_at, thread.is_awaiting = at, True
+
+    def _we_reply(self, thread: _Thread, at: datetime, author: str) -> None:
+        if thread.opened_at:
+            self._time("first_response", author, thread.opened_at, at, counted_at=thread.opened_at)
+        if thread.handoff_at and author == Message.Author.HUMAN:
+            self._time("after_handoff", author, thread.handoff_at, at, counted_at=thread.handoff_at)
+            thread.handoff_at = None
+        thread.opened_at, thread.is_awaiting = None, False
+
+    def _count(self, at: datetime, what: str) -> None:
+        self.counts[self.period.day_of(at), what] += 1
+
+    def _time(
+        self, measure: str, who: str, since: datetime, until: datetime, *, counted_at: datetime
+    ) -> None:
+        if self.period.start <= counted_at < self.period.end:
+            self.waits[measure, who].append(max(0, int((until - since).total_seconds())))
+
+
+def conversations(period: Period) -> list[Table]:
+    tally = _Tally(period)
+    columns = [
+        Column("opened", _("Opened"), charted=True),
+        Column("resolved", _("Resolved"), charted=True),
+        Column("handoffs", _("Handoffs"), charted=True),
+        Column("unanswered", _("Windows closed unanswered"), charted=True),
+    ]
+    by_day = Table(
+        "conversations",
+        _("Conversations by day"),
+        _("One opens when a customer writes after it was resolved, or after 24 hours of their silence."),
+        [Column("day", _("Day"), "day"), *columns],
+        [[day, *(tally.counts[day, column.key] for column in columns)] for day in period.days],
+    )
+    measures = {
+        ("first_response", "human"): _("First response, people"),
+        ("first_response", "ai"): _("First response, agents"),
+        ("after_handoff", "human"): _("Response after a handoff"),
+        ("resolution", "human"): _("Resolution, people"),
+        ("resolution", "ai"): _("Resolution, agents"),
+    }
+    times = Table(
+        "times",
+        _("Response and resolution times"),
+        _("Clock time, nights included. A reply that failed or was cancelled answers no one."),
+        [
+            Column("measure", _("Measure"), "text"),
+            Column("count", _("Conversations")),
+            Column("median_seconds", _("Median"), "seconds", charted=True),
+            Column("p90_seconds", _("9 in 10 within"), "seconds"),
+            Column("mean_seconds", _("Average"), "seconds"),
+        ],
+        [[label, *_summary(sorted(tally.waits[key]))] for key, label in measures.items()],
+    )
+    return [by_day, times]
+
+
+def _summary(waits: list[int]) -> list[int | None]:
+    if not waits:
+        return [0, None, None, None]
+    return [
+        len(waits),
+        round(median(waits)),
+        waits[ceil(len(waits) * 0.9) - 1],
+        round(sum(waits) / len(waits)),
+    ]
+
+
+def messages(period: Period) -> list[Table]:
+    senders = {
+        "received": _("From customers"),
+        "human": _("From people"),
+        "ai": _("From agents"),
+        "api": _("Notifications"),
+        "campaign": _("Campaigns"),
+    }
+    rows = []
+    for day in period.days:  # A range of the index for each; SQLite has no time zones to group by.
+        found = (
+            Period(period.tenant, day, day).messages().filter(in_history=True).exclude(message_type="system")
+        )
+        counts = dict(found.values_list("author").annotate(Count("author")))
+        rows.append([day, *(counts.get("" if key == "received" else key, 0) for key in senders)])
+    columns = [
+        Column("day", _("Day"), "day"),
+        *(Column(k, label, charted=True) for k, label in senders.items()),
+    ]
+    note = _("By author. Private notes, and scheduled, held and cancelled messages, are left out.")
+    return [Table("messages", _("Messages by day"), note, columns, rows, stacked=True)]

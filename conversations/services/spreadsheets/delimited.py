@@ -1,0 +1,61 @@
+"""CSV files, with whichever separator and encoding they were saved in."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import chardet
+from django.utils.translation import gettext as _
+
+from conversations.services.spreadsheets.sheets import Row, Sheet, check_row_count, tidy, unreadable
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+SEPARATORS = ";,\t|"
+SAMPLE_ROWS = 100
+_SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not count it as a row.
+
+
+def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
+    """The separator is the one under which most rows have a cell of the kind that the caller is after."""
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise unreadable(_("This is not a CSV or Excel file."))
+
+    def lines() -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
+
+    declared = _SEPARATOR_LINE.fullmatch(next(lines(), ""))
+
+    def records(separator: str, *, strict: bool) -> Iterator[list[str]]:
+        text = islice(lines(), 1 if declared else 0, None)
+        return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    def fitness(separator: str) -> tuple[int, int]:
+        with suppress(csv.Error):
+            sample = list(islice(filter(any, records(separator, strict=False)), SAMPLE_ROWS))
+            for width, alike in Counter(map(len, sample)).most_common(1):
+                return sum(any(map(is_key_cell, cells)) for cells in sample), alike * (width > 1)
+        return 0, 0
+
+    separator = declared[1] if declared and declared[1] in SEPARATORS else max(SEPARATORS, key=fitness)
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        number = 0
+        try:
+            # Strict, since a quote that is left open would swallow the rows after it.
+            for number, cells in enumerate(records(separator, strict=True), start=1):
+                yield number, cells
+        except csv.Error:
+            words = _("Row %d has a quotation mark that is not closed, or a cell that is far too long.")
+            raise unreadable(words % (number + 1)) from None
+
+    def rows() -> Iterator[Row]:
+        return (Row(number, cells) for number, raw in numbered() if (cells := tidy(raw)))
+
+    for count, _record in enumerate((record for record in numbered() if any(record[1])), start=1):
+        check_row_count(count)
+    return Sheet("", rows)

@@ -1,0 +1,52 @@
+"""What every kind of file is read into, and the limits that hold for all of them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from conversations.services.refusals import Invalid, Refusal
+from conversations.text import clean
+
+MAX_ROWS = 500_000  # Besides the headings
+MAX_COLUMNS = 200
+MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_UNPACKED_BYTES = 250 * 1024 * 1024
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: Callable[[], Iterator[Row]]  # Those that are not empty, from the top on each call
+
+
+def tidy(cells: list[str]) -> list[str]:
+    """Trimmed, with no empty cells at the end."""
+    cells = [clean(cell).strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    if len(cells) > MAX_COLUMNS:
+        raise too_large(_("The file has more than %d columns.") % MAX_COLUMNS)
+    return cells
+
+
+def check_row_count(rows_with_headings: int) -> None:
+    if rows_with_headings > MAX_ROWS + 1:
+        raise too_large(_("The file has more than %d rows. Split it into several campaigns.") % MAX_ROWS)
+
+
+def too_large(message: str) -> Refusal:
+    refusal = Invalid("file", message, code="file_too_large")
+    refusal.status = 413
+    return refusal
+
+
+def unreadable(message: str) -> Refusal:
+    return Invalid("file", message, code="unreadable_file")
