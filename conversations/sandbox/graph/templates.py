@@ -35,6 +35,13 @@ async def listing(request: web.Request) -> web.Response:
         at = cursors.index(cursor)
         start, end = (at + 1, at + 1 + size) if query.get("after") else (max(at - size, 0), at)
     page: Json = {"data": [_shown(request, template) for template in found[start:end]]}
+    if "summary" in query:
+        page["summary"] = {
+            "total_count": len(found),
+            "message_template_count": len(found),
+            "message_template_limit": MOST_TEMPLATES,
+            "are_translations_complete": True,
+        }
     if on_page := cursors[start:end]:
         page["paging"] = {"cursors": {"before": on_page[0], "after": on_page[-1]}}
         if end < len(found):
