@@ -8,6 +8,7 @@ from django.http import FileResponse
 from django.utils.text import slugify
 
 from conversations.models import Tenant
+from conversations.services import audit
 from conversations.services.actors import Actor
 from conversations.services.spreadsheets.writing import as_csv
 
@@ -19,4 +20,5 @@ def download(actor: Actor, tenant: Tenant, name: str, rows: Iterable[Sequence[An
         file.write(chunk)
     file.seek(0)
     filename = f"{slugify(name)[:100]}.csv"
+    audit.record(audit.Action.EXPORTED, tenant_id=tenant.id, by=actor, detail=filename)
     return FileResponse(file, as_attachment=True, filename=filename, content_type="text/csv; charset=utf-8")

@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 
 from conversations.clock import on_wire
 from conversations.models import Campaign, CampaignRow, Notification
-from conversations.services import exports
+from conversations.services import cursors, exports
 from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments
 from conversations.services.campaigns import daily_limit, drafts, rows
-from conversations.services.campaigns.controls import get_campaign
+from conversations.services.campaigns.controls import campaigns_of, get_campaign
 from conversations.services.campaigns.mapping import cell_at, values_of
 from conversations.services.shapes import Json
 from conversations.whatsapp.errors import CAUSES
@@ -90,6 +91,15 @@ def summary_json(campaign: Campaign) -> Json:
         "starts_at": on_wire(campaign.starts_at),
         "finished_at": on_wire(campaign.finished_at),
     }
+
+
+def list_campaigns(actor: Actor, arguments: Arguments) -> Json:
+    found, limit = campaigns_of(actor), arguments.limit(25, 100)
+    if cursor := arguments.text("cursor", 200):
+        found = found.filter(id__lt=UUID(int=cursors.decode("campaigns", cursor, cursors.UUID_INT)[0]))
+    page = list(found[: limit + 1])
+    following = cursors.encode("campaigns", page[limit - 1].id.int) if len(page) > limit else None
+    return {"campaigns": [summary_json(campaign) for campaign in page[:limit]], "next_cursor": following}
 
 
 def campaign_json(campaign: Campaign) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from conversations.services.shapes import Json
@@ -31,4 +32,11 @@ class Table:
 
     def as_json(self) -> Json:
         keys = [column.key for column in self.columns]
-        return {"name": self.name, "rows": [dict(zip(keys, row, strict=True)) for row in self.rows]}
+        return {
+            "name": self.name,
+            "rows": [dict(zip(keys, map(_on_wire, row), strict=True)) for row in self.rows],
+        }
+
+
+def _on_wire(value: Any) -> Any:
+    return f"{value:f}" if isinstance(value, Decimal) else value
