@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from conversations.models import ApiKey
 from conversations.services import key_usage
+from conversations.services.rate_limit import seconds_to_wait
 from mcp_endpoint import tools
 from mcp_endpoint.descriptions import INSTRUCTIONS, TOOLS
 from mcp_endpoint.jsonrpc import ACCEPTED, Answer, RequestId, error, id_of, internal_fault, success
@@ -107,6 +108,9 @@ def _fault_in(request_id: RequestId, method: str, params: Any, version: str) -> 
 def _run(key: ApiKey, request_id: RequestId, method: str, params: Any, version: str) -> Answer:
     if method == "tools/call":
         return _call_tool(key, request_id, params, version)
+    if wait := seconds_to_wait(key):
+        words = f"This key has made too many requests. Try again in {wait} seconds."
+        return error(request_id, 429, words, status=429, headers={"Retry-After": str(wait)})
     if method == "initialize":
         asked = params["protocolVersion"]
         version = asked if asked in HANDSHAKE_PROTOCOL_VERSIONS else LATEST_HANDSHAKE_VERSION

@@ -9,6 +9,7 @@ from conversations.models import ApiKey, ToolCall
 from conversations.services import callers, history, key_usage, listing, replies
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
+from conversations.services.rate_limit import seconds_to_wait
 from conversations.services.refusals import Refusal
 from conversations.services.shapes import Json
 from mcp_endpoint.advice import explain
@@ -48,6 +49,8 @@ def call(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]
 
 
 def _run(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Json:
+    if wait := seconds_to_wait(key):
+        raise Refusal("rate_limited", f"This key has made too many requests. Wait {wait} seconds.")
     # What the schema does not name is ignored, even where the JSON API would read it.
     known = TOOLS[name]["inputSchema"]["properties"]
     given = Arguments({argument: value for argument, value in arguments.items() if argument in known})
