@@ -8,10 +8,8 @@ from urllib.parse import urlsplit
 
 import orjson
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
 
@@ -27,13 +25,11 @@ _SESSION_ID = re.compile(r"[!-~]{1,256}")
 
 
 @csrf_exempt
-@login_not_required
 def mcp(request: HttpRequest) -> HttpResponse:
     if (origin := request.META.get("HTTP_ORIGIN")) and not _is_own_origin(origin):
         return _respond(error(None, 403, "This Origin is not allowed.", status=403))
     if request.method != "POST":
         return _respond(error(None, 405, "Use POST.", status=405, headers={"Allow": "POST"}))
-    translation.deactivate()  # This thread's last request may have been a panel's, in Spanish.
     try:
         return _serve(request)
     except RequestDataTooBig:
@@ -44,7 +40,6 @@ def mcp(request: HttpRequest) -> HttpResponse:
 
 
 @csrf_exempt
-@login_not_required
 def no_oauth(request: HttpRequest) -> HttpResponse:
     """In OAuth's own shape of error, which clients show to their user."""
     words = f"This server has no OAuth. {HOW_TO_SIGN}"

@@ -27,3 +27,4 @@ DATABASES["default"]["TEST"] = {
 }
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 API_KEY_CACHE_SECONDS = 0  # So that counts of queries do not depend on timing
+WHITENOISE_AUTOREFRESH = True  # Else each new test client walks all the static files

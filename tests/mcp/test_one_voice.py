@@ -7,6 +7,7 @@ from conversations import clock
 from conversations.models import Event, Notification
 from conversations.services import replies, voice
 from conversations.services.arguments import Arguments
+from conversations.services.inbox import Inbox, Selection
 from tests.mcp.agent import Agent, details, fallback, ids_of, refusal, texts_delivered
 
 NOTE = "Le cobraron dos veces el pedido 4790."
@@ -115,3 +116,17 @@ def test_silent_staff_lose_the_conversation_after_an_hour(shop, time_machine):
     assert agent.ids(awaiting_reply=True) == ids_of(conversation)
     agent.reply(conversation, text="¿Sigues ahí?")
     assert agent.get(conversation)["handled_by"] == "ai"
+
+
+def test_staff_are_needed_after_a_handoff_or_when_the_agent_goes_silent(shop, time_machine):
+    def needing_a_person():
+        return set(Inbox(shop.tenant, staff.user, Selection()).view("needs"))
+
+    agent, staff = Agent(shop.key), shop.add_staff()
+    handed, dropped = shop.write(phone="+593990000002"), shop.write()
+    agent.reply(handed, text="Te paso con alguien", handoff=True)
+    agent.reply(dropped, text="¿Qué pedido?")
+    shop.write("El 4821")
+    assert needing_a_person() == {handed}
+    time_machine.move_to(clock.now() + timedelta(minutes=5, seconds=1))
+    assert needing_a_person() == {handed, dropped}

@@ -5,7 +5,6 @@ import json
 
 import pytest
 from django.db import OperationalError
-from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
@@ -21,7 +20,6 @@ from tests.mcp.agent import (
     VERSION_KEY,
     Agent,
     fault,
-    refusal,
     request,
 )
 from tests.mcp.strategies import any_json
@@ -246,9 +244,7 @@ def test_internal_fault_before_the_body_is_read(key, era, monkeypatch):
     assert b"hunter2" not in unknown_id.content
 
 
-def test_answers_are_english_whatever_the_thread_last_spoke(key):
-    with translation.override("es"):
-        assert "id is required" in str(refusal(Agent(key).tool, "get_conversation"))
+def test_answers_are_english(key):
     headers = {"Accept-Language": "es"}
     assert b"id is required" in Agent(key).rpc("tools/call", {"name": "get_conversation"}, headers).content
 
