@@ -1,6 +1,6 @@
 from django.db import models
 from django.db.models import Q
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from conversations import clock
 from conversations.db.fields import JSONField
@@ -16,13 +16,13 @@ class Campaign(PublicModel):
     """One template, sent to the rows of a spreadsheet. Its row is the lock for those rows."""
 
     class Status(models.TextChoices):
-        IMPORTING = "importing", _("Reading the file")
-        DRAFT = "draft", _("Draft")
-        SCHEDULED = "scheduled", _("Scheduled")
-        RUNNING = "running", _("Sending")
-        PAUSED = "paused", _("Paused")
-        COMPLETED = "completed", _("Completed")
-        CANCELLED = "cancelled", _("Cancelled")
+        IMPORTING = "importing", pgettext_lazy("campaign", "Reading the file")
+        DRAFT = "draft", pgettext_lazy("campaign", "Draft")
+        SCHEDULED = "scheduled", pgettext_lazy("campaign", "Scheduled")
+        RUNNING = "running", pgettext_lazy("campaign", "Sending")
+        PAUSED = "paused", pgettext_lazy("campaign", "Paused")
+        COMPLETED = "completed", pgettext_lazy("campaign", "Completed")
+        CANCELLED = "cancelled", pgettext_lazy("campaign", "Cancelled")
 
     class Wait(models.TextChoices):
         THROUGHPUT = "throughput"

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from conversations import clock
 from conversations.models import Message
@@ -102,8 +103,8 @@ class _Tally:
 def conversations(period: Period) -> list[Table]:
     tally = _Tally(period)
     columns = [
-        Column("opened", _("Opened"), charted=True),
-        Column("resolved", _("Resolved"), charted=True),
+        Column("opened", pgettext("conversations", "Opened"), charted=True),
+        Column("resolved", pgettext("conversations", "Resolved"), charted=True),
         Column("handoffs", _("Handoffs"), charted=True),
         Column("unanswered", _("Windows closed unanswered"), charted=True),
     ]
