@@ -36,8 +36,11 @@ def load() -> Any:
     from django.conf import settings
     from django.urls import get_resolver
 
-    from conversations.services import key_usage
     from summit_notify.wsgi import application
+
+    # Models can be imported only once that has set Django up.
+    # isort: split
+    from conversations.services import key_usage
 
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
     if not settings.REDIS_URL:
