@@ -1,44 +1,63 @@
 """Inserts and updates many rows at a small cost for each.
 
 Django's bulk_create and bulk_update build an expression for every value, which would take most of a
-worker's time. Here PostgreSQL gets the rows as one JSON array, and SQLite one repeated statement.
+worker's time. Here PostgreSQL gets the rows as JSON arrays in one statement, and SQLite repeats one.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import orjson
 from django.db import connections, models
 
-from conversations.db.prepared import cursor
+from conversations.db.statements import execute
 
 Fields = tuple[Any, ...]
+Rows = Sequence[models.Model]
+Write = tuple[str, Fields, Rows]
 
 
-def insert_rows(rows: Sequence[models.Model]) -> None:
-    """The rows are of one model. A key that the database generates is not read back."""
-    _run(*_insert_statement(type(rows[0])), rows)
-    for row in rows:
-        row._state.adding, row._state.db = False, "default"
-
-
-def update_rows(rows: Sequence[models.Model], names: frozenset[str]) -> None:
-    _run(*_update_statement(type(rows[0]), names), rows)
-
-
-def _run(sql: str, fields: Fields, rows: Sequence[models.Model]) -> None:
+def write_rows(new: Iterable[Rows], changed: Mapping[tuple[type, frozenset[str]], Rows] | None = None) -> None:
+    """Each list of rows is of one model. A key that the database generates is not read back."""
+    # One statement may not update a row twice, so a table's second update waits for the next.
+    rounds: dict[int, list[Write]] = defaultdict(list)
+    updates: Counter[type] = Counter()
+    for (model, names), rows in (changed or {}).items():
+        rounds[updates[model]].append((*_update_statement(model, names), rows))
+        updates[model] += 1
+    last = max(rounds, default=0)
+    for rows in new:
+        rounds[last].append((*_insert_statement(type(rows[0])), rows))
+        for row in rows:
+            row._state.adding, row._state.db = False, "default"
     connection = connections["default"]
-    with cursor(connection) as statement:
-        if connection.vendor == "postgresql":
-            names = [field.attname for field in fields]
-            records = [{name: values[name] for name in names} for values in map(vars, rows)]
-            statement.execute(sql, [orjson.dumps(records, default=_as_text).decode()])
-        else:
-            prepared = [
-                [f.get_db_prep_save(getattr(row, f.attname), connection) for f in fields] for row in rows
-            ]
-            statement.executemany(sql, prepared)
+    for writes in rounds.values():
+        (_write_together if connection.vendor == "postgresql" else _write_each)(connection, writes)
+
+
+def _write_together(connection: Any, writes: list[Write]) -> None:
+    arrays = []
+    for _, fields, rows in writes:
+        names = [field.attname for field in fields]
+        records = [{name: values[name] for name in names} for values in map(vars, rows)]
+        arrays.append(orjson.dumps(records, default=_as_text).decode())
+    execute(connection, _joined(*(sql for sql, _, _ in writes)), arrays)
+
+
+def _write_each(connection: Any, writes: list[Write]) -> None:
+    with connection.cursor() as cursor:
+        for sql, fields, rows in writes:
+            values = [[f.get_db_prep_save(getattr(row, f.attname), connection) for f in fields] for row in rows]
+            cursor.executemany(sql, values)
+
+
+@lru_cache(maxsize=512)
+def _joined(*statements: str) -> str:
+    *first, last = statements
+    clauses = ", ".join(f"write_{n} AS ({sql})" for n, sql in enumerate(first))
+    return f"WITH {clauses} {last}" if first else last
 
 
 def _as_text(value: Any) -> str:

@@ -14,7 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import IntegrityError, OperationalError, connections, models
 from django.db.transaction import atomic, on_commit
 
-from conversations.db.bulk import insert_rows, update_rows
+from conversations.db.bulk import write_rows
 from conversations.wakeups import Lane, wake
 
 M = TypeVar("M", bound=models.Model)
@@ -52,10 +52,8 @@ class Changes:
         alike = defaultdict(list)
         for row, names in self._changed.values():
             alike[type(row), frozenset(names)].append(row)
-        for (_, shared_names), rows in alike.items():
-            update_rows(rows, shared_names)
-        for rows in self._new.values():
-            insert_rows(rows)
+        if alike or self._new:
+            write_rows(self._new.values(), alike)
         self._changed.clear()
         self._new.clear()
 

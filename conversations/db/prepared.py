@@ -13,7 +13,9 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 from django.db import connections, models, transaction
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.base import ModelState
+
+from conversations.db.statements import execute
 
 M = TypeVar("M", bound=models.Model)
 
@@ -55,18 +57,6 @@ class AnyOf(models.Lookup):
         return f"{column} IN (SELECT value FROM json_each(%s))", [*params, self.rhs]
 
 
-def cursor(connection: Any) -> Any:
-    """A Django cursor whose statements the database keeps prepared."""
-    if connection.vendor != "postgresql":
-        return connection.cursor()
-    import psycopg
-
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        raw = psycopg.Cursor(connection.connection)
-    return connection.make_debug_cursor(raw) if connection.queries_logged else connection.make_cursor(raw)
-
-
 class Prepared(Generic[M]):
     def __init__(self, build: Callable[[], models.QuerySet[M, Any]]) -> None:
         self._build = build
@@ -80,13 +70,10 @@ class Prepared(Generic[M]):
         if compiled.locks and not connection.in_atomic_block:
             raise transaction.TransactionManagementError("A locking query needs a transaction.")
         params = [p.bind(values[p.name], connection) if type(p) is Slot else p for p in compiled.params]
-        sql = compiled.sql
-        if limit is not None:
-            sql += " LIMIT %s"
-            params.append(limit)
-        with cursor(connection) as rows:
-            rows.execute(sql, params)
-            found = rows.fetchall()
+        if limit is None:
+            found = execute(connection, compiled.sql, params).fetchall()
+        else:
+            found = execute(connection, compiled.limited_sql, [*params, limit]).fetchall()
         if compiled.converters:
             return list(compiled.compiler.apply_converters(found, compiled.converters))
         return found
@@ -100,14 +87,29 @@ class Prepared(Generic[M]):
 
     def objects(self, limit: int | None = None, **values: Any) -> list[M]:
         """Model instances, with what `select_related` names."""
-        model, names, populators = self._compiled.shape
-        found = []
-        for row in self.tuples(limit, **values):
-            instance = model.from_db("default", names, row[: len(names)])
-            for populator in populators:
-                populator.populate(row, instance)
-            found.append(instance)
-        return found
+        return list(map(self._compiled.loader.load, self.tuples(limit, **values)))
+
+
+class _Loader:
+    """Makes instances from rows as Model.from_db does, without its signals and descriptors."""
+
+    def __init__(self, info: dict[str, Any], selected: list[Any]) -> None:
+        self._model = info["model"]
+        self._names = [selected[index][0].target.attname for index in info["select_fields"]]
+        self._columns = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
+        self._related = [
+            (related["local_setter"], _Loader(related, selected))
+            for related in info.get("related_klass_infos", ())
+        ]
+
+    def load(self, row: Any) -> Any:
+        instance, state = object.__new__(self._model), ModelState()
+        state.adding, state.db = False, "default"
+        instance.__dict__.update(zip(self._names, row[self._columns], strict=True), _state=state)
+        for attach, loader in self._related:
+            related = loader.load(row)
+            attach(instance, None if related.pk is None else related)
+        return instance
 
 
 class _Compiled:
@@ -116,6 +118,7 @@ class _Compiled:
         self.locks = queryset.query.select_for_update
         self.compiler = queryset.query.get_compiler("default")
         self.sql, self.params = self.compiler.as_sql()
+        self.limited_sql = self.sql + " LIMIT %s"
         selected = self.compiler.select[: self.compiler.col_count]
         self.converters = self.compiler.get_converters([column[0] for column in selected])
 
@@ -124,7 +127,5 @@ class _Compiled:
         return namedtuple("Row", self.names)
 
     @cached_property
-    def shape(self) -> tuple[Any, list[str], list[Any]]:
-        info, selected = self.compiler.klass_info, self.compiler.select
-        names = [selected[index][0].target.attname for index in info["select_fields"]]
-        return info["model"], names, get_related_populators(info, selected, "default")
+    def loader(self) -> _Loader:
+        return _Loader(self.compiler.klass_info, self.compiler.select)

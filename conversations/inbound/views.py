@@ -1,22 +1,28 @@
 """Meta's webhook: check the signature, store the bytes, answer."""
 
 import hmac
+import time
+from functools import lru_cache
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from conversations.db.prepared import Prepared, Slot
 from conversations.models import MetaApp
 from conversations.services.webhooks import store_webhook
 
-_by_slug = Prepared(lambda: MetaApp.objects.filter(slug=Slot("slug")))
+
+@lru_cache(maxsize=1024)
+def _app(slug: str, as_of: float) -> MetaApp | None:
+    return MetaApp.objects.filter(slug=slug).first()
 
 
 @csrf_exempt
 @require_http_methods(["GET", "POST"])
 def meta_webhook(request: HttpRequest, slug: str) -> HttpResponse:
-    app = next(iter(_by_slug.objects(slug=slug)), None)
+    # An app's secret never changes, so posts read it once a second. Its verify token may.
+    now = time.monotonic()
+    app = _app(slug, now // 1 if request.method == "POST" else now)
     if app is None:
         return _plain("No Meta app has this path.", 404)
     if request.method == "GET":

@@ -24,8 +24,9 @@ class StoredWebhook(models.Model):
 class UnappliedWebhook(models.Model):
     """An item that could not be applied, wrapped as a whole webhook so that it can be replayed."""
 
-    app = models.ForeignKey(MetaApp, models.CASCADE, related_name="+")
-    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")
+    # No constraints: an app deleted a moment ago must not fail the batch that keeps its item.
+    app = models.ForeignKey(MetaApp, models.CASCADE, related_name="+", db_constraint=False)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+", db_constraint=False)
     body = models.BinaryField()
     reason = models.TextField(_("reason"))
     received_at = models.DateTimeField(_("received"))

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from conversations.db.bulk import insert_rows
+from conversations.db.bulk import write_rows
 from conversations.db.changes import transaction, writers_turn
 from conversations.models import StoredWebhook, UnappliedWebhook
 from conversations.wakeups import Lane, wake
@@ -12,7 +12,7 @@ from conversations.whatsapp.webhooks import holds_only_receipts
 def store_webhook(app_id: UUID, body: bytes) -> None:
     row = StoredWebhook(app_id=app_id, body=body, size=len(body), only_receipts=holds_only_receipts(body))
     with writers_turn():
-        insert_rows([row])
+        write_rows([[row]])
     wake(Lane.WEBHOOKS)
 
 

@@ -1,0 +1,30 @@
+"""Runs SQL that recurs, through Django's own wrappers, so that errors and query counts are as usual."""
+
+from collections.abc import Sequence
+from typing import Any
+
+MAX_CURSORS = 100
+
+
+def execute(connection: Any, sql: str, params: Sequence[Any]) -> Any:
+    """Returns the cursor, which the caller reads at once and does not close."""
+    cursor = _kept_cursor(connection, sql) if connection.vendor == "postgresql" else connection.cursor()
+    cursor.execute(sql, params)
+    return cursor
+
+
+def _kept_cursor(connection: Any, sql: str) -> Any:
+    """Unlike Django's cursors, these let PostgreSQL keep the plan, and psycopg its converters."""
+    if connection.connection is None:
+        connection.ensure_connection()
+    raw = connection.connection
+    kept: dict[str, Any] = vars(raw).setdefault("kept_cursors", {})
+    if sql not in kept:
+        import psycopg
+
+        if len(kept) >= MAX_CURSORS:
+            kept.clear()
+        with connection.wrap_database_errors:
+            kept[sql] = psycopg.Cursor(raw)
+    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+    return wrap(kept[sql])
