@@ -19,7 +19,9 @@ Rows = Sequence[models.Model]
 Write = tuple[str, Fields, Rows]
 
 
-def write_rows(new: Iterable[Rows], changed: Mapping[tuple[type, frozenset[str]], Rows] | None = None) -> None:
+def write_rows(
+    new: Iterable[Rows], changed: Mapping[tuple[type, frozenset[str]], Rows] | None = None
+) -> None:
     """Each list of rows is of one model. A key that the database generates is not read back."""
     # One statement may not update a row twice, so a table's second update waits for the next.
     rounds: dict[int, list[Write]] = defaultdict(list)
@@ -49,7 +51,9 @@ def _write_together(connection: Any, writes: list[Write]) -> None:
 def _write_each(connection: Any, writes: list[Write]) -> None:
     with connection.cursor() as cursor:
         for sql, fields, rows in writes:
-            values = [[f.get_db_prep_save(getattr(row, f.attname), connection) for f in fields] for row in rows]
+            values = [
+                [f.get_db_prep_save(getattr(row, f.attname), connection) for f in fields] for row in rows
+            ]
             cursor.executemany(sql, values)
 
 

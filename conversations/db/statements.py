@@ -8,7 +8,9 @@ MAX_CURSORS = 100
 
 def execute(connection: Any, sql: str, params: Sequence[Any]) -> Any:
     """Returns the cursor, which the caller reads at once and does not close."""
-    cursor = _kept_cursor(connection, sql) if connection.vendor == "postgresql" else connection.cursor()
+    # Django cannot log the text of a prepared statement.
+    prepares = connection.vendor == "postgresql" and not connection.queries_logged
+    cursor = _kept_cursor(connection, sql) if prepares else connection.cursor()
     cursor.execute(sql, params)
     return cursor
 
@@ -26,5 +28,4 @@ def _kept_cursor(connection: Any, sql: str) -> Any:
             kept.clear()
         with connection.wrap_database_errors:
             kept[sql] = psycopg.Cursor(raw)
-    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    return wrap(kept[sql])
+    return connection.make_cursor(kept[sql])

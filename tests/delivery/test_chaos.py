@@ -3,10 +3,8 @@
 What reached customers is counted from the sandbox's log. CHAOS_REPLIES=10000 runs the full size.
 """
 
-import itertools
 import os
 import random
-import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +20,8 @@ REPLIES = int(os.environ.get("CHAOS_REPLIES", 600))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 CONVERSATIONS = REPLIES // 10
 AGENTS = 6
-ROUNDS_OF_HAVOC = 1 + REPLIES // 3000
-SECONDS_A_ROUND = 12  # Agents pace themselves so that havoc finds them at work.
+ROUNDS_OF_HAVOC = 1 + REPLIES // 2000
+SECONDS_A_ROUND = 25  # Agents pace themselves so that havoc finds them at work.
 FAULTS = (
     {"kind": "timeout", "probability": 0.005},
     {"kind": "lost", "probability": 0.003},
@@ -55,7 +53,7 @@ def all_conversations(stack, key):
             return found
 
 
-def wreak_havoc(stack, postgres, redis, done):
+def wreak_havoc(stack, postgres, redis):
     chance = random.Random(SEED)
 
     def kill_workers(count):
@@ -73,17 +71,16 @@ def wreak_havoc(stack, postgres, redis, done):
         time.sleep(2)
         redis.thaw_and_empty()
 
-    for round_number in itertools.count():
+    for round_number in range(ROUNDS_OF_HAVOC):
         acts = [kill_web, freeze_redis, postgres.crash_and_restart]
         chance.shuffle(acts)
         # Killing all three is sure to hit whichever holds the leases.
         for act in [lambda n=round_number: kill_workers(1 if n % 2 else 3), *acts]:
             time.sleep(chance.uniform(0.5, 1.5))
             act()
-        if round_number + 1 >= ROUNDS_OF_HAVOC and (REPLIES < 3000 or done.is_set()):
-            return round_number + 1
-        done.wait(0 if REPLIES < 3000 else 15)
-    return None
+        time.sleep(
+            0 if round_number + 1 == ROUNDS_OF_HAVOC else 15
+        )  # For the dead workers' leases to pass on
 
 
 @pytest.mark.once
@@ -130,16 +127,12 @@ def test_nothing_is_lost_doubled_or_reordered(tmp_path):
                     ]
                     if turn % 4 == 0:
                         write(phone, f"pregunta {turn}")
-                    time.sleep(ROUNDS_OF_HAVOC * SECONDS_A_ROUND * AGENTS / REPLIES)
+                    time.sleep((ROUNDS_OF_HAVOC * SECONDS_A_ROUND - 15) * AGENTS / REPLIES)
 
-        done = threading.Event()
         with ThreadPoolExecutor(AGENTS + 1) as threads:
-            havoc = threads.submit(wreak_havoc, stack, postgres, redis, done)
-            try:
-                list(threads.map(act_as_agent, [conversations[n::AGENTS] for n in range(AGENTS)]))
-            finally:
-                done.set()
-            rounds = havoc.result()
+            havoc = threads.submit(wreak_havoc, stack, postgres, redis)
+            list(threads.map(act_as_agent, [conversations[n::AGENTS] for n in range(AGENTS)]))
+            havoc.result()
 
         def settled_history(conversation):
             messages = insist(stack, key, "get_conversation_messages", id=conversation["id"])["messages"]
@@ -175,7 +168,7 @@ def test_nothing_is_lost_doubled_or_reordered(tmp_path):
             sorted(heard[phone]) != sorted(texts) for phone, texts in written.items()
         ),
     }
-    print(f"\n{rounds} rounds, {len(log)} calls, {len(times)} delivered, {faults}")
+    print(f"\n{ROUNDS_OF_HAVOC} rounds, {len(log)} calls, {len(times)} delivered, {faults}")
     print(dict(Counter(status[notification_id] for notification_id in acknowledged.values())))
     assert faults == dict.fromkeys(faults, 0)
     assert len(acknowledged) == REPLIES

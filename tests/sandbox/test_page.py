@@ -1,17 +1,12 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-pytestmark = pytest.mark.processes
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page(locale="es-EC")
-        browser.close()
+def page(chromium):
+    return chromium.new_page(locale="es-EC")
 
 
 def test_a_customer_chats_and_rehearses_faults(meta, page):

@@ -48,7 +48,7 @@ def test_a_taken_port_is_an_error(meta):
         pass
 
 
-@pytest.mark.processes
+@pytest.mark.once
 def test_the_command_keeps_its_state_across_a_restart(tmp_path):
     state_file, number, phone = tmp_path / "state.json", "200000000000001", "+593990000001"
     command = [sys.executable, "-m", "conversations.sandbox", "--port", "0", "--state-file", state_file]
