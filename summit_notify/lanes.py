@@ -13,6 +13,7 @@ from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import MAX_IN_FLIGHT, Dispatcher
+from conversations.posting.poster import Poster
 from conversations.services import heartbeat
 from conversations.services.campaigns.feeder import feed_next_campaign
 from conversations.services.events import number_events
@@ -50,6 +51,7 @@ class Lanes:
             Job(Lane.DEADLINES, meet_deadlines, every=1),
             Job(Lane.EVENTS, number_events, every=0.5),
             Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),
+            Job(Lane.POSTING, Poster(wake=lambda: self.wake(Lane.POSTING)).step, every=0.5),
             Job(Lane.MEDIA, copy_next_file, every=2, threads=3),
             Job(Lane.TEMPLATES, sync_next_due, every=5),
         ]

@@ -3,12 +3,17 @@ from functools import partial
 from uuid import UUID
 
 from django.http import HttpResponse, HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework.request import Request
 
 from conversations import clock
 from conversations.api import access
 from conversations.api.base import ApiView, route
 from conversations.api.errors import json_response
+from conversations.api.openapi import documented
+from conversations.api.schemas import conversations as schemas
+from conversations.api.schemas.common import Failure
 from conversations.models import Conversation
 from conversations.services import consent, downloads, history, listing, replies, shapes, uploads, voice
 from conversations.services.actors import Actor
@@ -17,6 +22,7 @@ from conversations.services.actors import Actor
 class Conversations(ApiView):
     needs = {"GET": access.Need(("read",), "list_conversations")}
 
+    @documented("List conversations", schemas.ConversationPage, query=schemas.ConversationQuery)
     def get(self, request: Request) -> HttpResponse:
         return json_response(listing.list_conversations(self.actor, self.query()))
 
@@ -24,6 +30,7 @@ class Conversations(ApiView):
 class OneConversation(ApiView):
     needs = {"GET": access.Need(("read",), "get_conversation")}
 
+    @documented("Get a conversation", schemas.ConversationDetail)
     def get(self, request: Request, id: UUID) -> HttpResponse:
         return json_response(listing.describe_conversation(self.actor, id))
 
@@ -31,6 +38,7 @@ class OneConversation(ApiView):
 class Messages(ApiView):
     needs = {"GET": access.READ_MESSAGES}
 
+    @documented("List messages", schemas.MessagePage, query=schemas.MessageQuery)
     def get(self, request: Request, id: UUID) -> HttpResponse:
         return json_response(history.list_messages(self.actor, id, self.query()))
 
@@ -38,6 +46,7 @@ class Messages(ApiView):
 class Reply(ApiView):
     needs = {"POST": access.REPLY}
 
+    @documented("Reply", schemas.AcceptedReply, 202, body=schemas.NewReply)
     def post(self, request: Request, id: UUID) -> HttpResponse:
         return json_response(replies.reply(self.actor, id, self.body()), 202)
 
@@ -45,6 +54,13 @@ class Reply(ApiView):
 class MediaUpload(ApiView):
     needs = {"POST": access.REPLY}
 
+    @documented(
+        "Upload media",
+        schemas.Upload,
+        201,
+        body={"multipart/form-data": schemas.NewUpload},
+        also={502: OpenApiResponse(Failure, "Meta did not take the file.")},
+    )
     def post(self, request: Request, id: UUID) -> HttpResponse:
         return json_response(shapes.upload_json(uploads.upload_media(self.actor, id, self.file())), 201)
 
@@ -52,14 +68,20 @@ class MediaUpload(ApiView):
 class MediaDownload(ApiView):
     needs = {"GET": access.READ_MESSAGES}
 
+    @documented(
+        "Download media",
+        None,
+        also={(200, "*/*"): OpenApiTypes.BINARY, (206, "*/*"): OpenApiTypes.BINARY, 416: None},
+    )
     def get(self, request: Request, id: UUID, message_id: UUID) -> HttpResponseBase:
         return downloads.media_response(request._request, self.actor, id, message_id)
 
 
-def _action(act: Callable[[Actor, UUID], Conversation]) -> type[ApiView]:
+def _action(summary: str, act: Callable[[Actor, UUID], Conversation]) -> type[ApiView]:
     class Action(ApiView):
         needs = {"POST": access.STAFF_ACTION}
 
+        @documented(summary, schemas.Conversation)
         def post(self, request: Request, id: UUID) -> HttpResponse:
             return json_response(shapes.conversation_json(act(self.actor, id), clock.now()))
 
@@ -74,9 +96,9 @@ routes = [
     route(_ONE + "/reply", Reply),
     route(_ONE + "/media-upload", MediaUpload),
     route(_ONE + "/messages/{message_id}/media", MediaDownload),
-    route(_ONE + "/take-over", _action(voice.take_over)),
-    route(_ONE + "/hand-back", _action(voice.hand_back)),
-    route(_ONE + "/resolve", _action(voice.resolve)),
-    route(_ONE + "/opt-out", _action(partial(consent.set_opt_out, opted_out=True))),
-    route(_ONE + "/opt-in", _action(partial(consent.set_opt_out, opted_out=False))),
+    route(_ONE + "/take-over", _action("Take over", voice.take_over)),
+    route(_ONE + "/hand-back", _action("Hand back", voice.hand_back)),
+    route(_ONE + "/resolve", _action("Resolve", voice.resolve)),
+    route(_ONE + "/opt-out", _action("Opt out", partial(consent.set_opt_out, opted_out=True))),
+    route(_ONE + "/opt-in", _action("Opt in", partial(consent.set_opt_out, opted_out=False))),
 ]

@@ -1778,6 +1778,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
+                condition=models.Q(
+                    ("status", "failed"),
+                    ("status", "unknown"),
+                    ("status", "scheduled"),
+                    ("status", "cancelled"),
+                    _connector="OR",
+                ),
+                fields=["tenant", "status", "-created_at"],
+                name="notification_rare_status",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
                 condition=models.Q(("campaign__isnull", False)),
                 fields=["campaign", "status"],
                 name="campaign_progress",

@@ -95,6 +95,14 @@ class Notification(models.Model):
             models.Index(fields=["tenant", "-position"], condition=TROUBLED, name="notification_troubled"),
             models.Index(fields=["tenant", "-created_at"], name="notification_list"),
             models.Index(
+                fields=["tenant", "status", "-created_at"],
+                condition=Q(status="failed")
+                | Q(status="unknown")
+                | Q(status="scheduled")
+                | Q(status="cancelled"),
+                name="notification_rare_status",
+            ),
+            models.Index(
                 fields=["campaign", "status"], condition=Q(campaign__isnull=False), name="campaign_progress"
             ),
         ]

@@ -1,7 +1,7 @@
 """A request that comes again with the same key gets its first answer again."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -10,9 +10,11 @@ import orjson
 from django.db import models
 from django.utils.translation import gettext as _
 
-from conversations.db.changes import Changes
+from conversations.db.changes import Changes, retry_races, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import IdempotencyKey
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments
 from conversations.services.refusals import Refusal
 from conversations.services.shapes import Json
 
@@ -49,6 +51,25 @@ class FirstAnswers:
                 tenant_id=self._tenant_id, key=key, fingerprint=_fingerprint(request), answer=answer
             )
             self._rows[key] = changes.add(row)
+
+
+@retry_races
+def once(actor: Actor, arguments: Arguments, request: Any, action: Callable[[Changes], Json]) -> Json:
+    """Run the action in a transaction, unless the arguments' `idempotency_key` has its answer."""
+    key = arguments.text("idempotency_key", MAX_KEY_LENGTH)
+    try:
+        with transaction() as changes:
+            answers = FirstAnswers(actor.tenant_id, [key])
+            if first := answers.recall(key, request):
+                return first
+            answer = action(changes)
+            answers.remember(changes, key, request, answer)
+        return answer
+    except Refusal:
+        # The first request may have committed, and changed what rules see, while we waited for its lock.
+        if first := FirstAnswers(actor.tenant_id, [key]).recall(key, request):
+            return first
+        raise
 
 
 def _fingerprint(request: Any) -> str:

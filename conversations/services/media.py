@@ -1,14 +1,16 @@
 """Media ids in outbound messages, and the files that we hold for them."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import MediaFile
-from conversations.services.refusals import NotFound
+from conversations.services.refusals import Invalid, NotFound
 from conversations.whatsapp.content import Content
+from conversations.whatsapp.media_types import kind_of
 
 _by_media_id = Prepared(lambda: MediaFile.objects.filter(media_id__any=Slot("ids")))
 
@@ -27,11 +29,16 @@ class KnownMedia:
             return content, None
         if media_id not in self._ours:
             raise NotFound(_("Media not found."), field="media_id", code="media_not_found")
-        file, wire, payload = self._ours[media_id], content.wire, {**content.payload}
-        payload["mime_type"] = file.mime_type
-        if content.message_type == "document" and file.filename and not payload["filename"]:
-            payload["filename"] = file.filename
-            wire = {**wire, "document": {**wire["document"], "filename": file.filename}}
+        file, wire = self._ours[media_id], deepcopy(content.wire)
+        payload = {**content.payload, "mime_type": file.mime_type}
+        kind = payload.get("header_type", content.message_type)
+        if kind != "document" and kind_of(file.mime_type) != kind:
+            words = _("That file is %(type)s, which cannot be sent as %(kind)s.")
+            field = "parameters" if "header_type" in payload else "media_id"
+            raise Invalid(field, words % {"type": file.mime_type, "kind": kind})
+        if kind == "document" and file.filename and not payload.get("filename"):
+            holder = wire["template"]["components"][0]["parameters"][0] if "header_type" in payload else wire
+            holder["document"]["filename"] = payload["filename"] = file.filename
         return Content(wire, payload), file.id
 
 

@@ -8,14 +8,24 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from conversations import clock
-from conversations.db.changes import Changes, retry_races, transaction
+from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Template
 from conversations.models.notifications import Kind
-from conversations.services import access, consent, history, media, outbox, templates, voice, window
+from conversations.services import (
+    access,
+    consent,
+    history,
+    idempotency,
+    media,
+    outbox,
+    quoting,
+    templates,
+    voice,
+    window,
+)
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, Values
-from conversations.services.idempotency import MAX_KEY_LENGTH, FirstAnswers
 from conversations.services.refusals import Invalid, Refusal
 from conversations.services.reply_content import MAX_TEXT, content_is_missing, read_content
 from conversations.services.shapes import Json
@@ -37,6 +47,7 @@ class Reply:
 
     conversation_id: UUID
     content: Content | None
+    reply_to_message_id: UUID | None
     fallback_template_id: UUID | None
     fallback_values: Values
     send_when_reopened: bool
@@ -52,6 +63,7 @@ def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
     request = Reply(
         conversation_id=conversation_id,
         content=read_content(arguments),
+        reply_to_message_id=arguments.uuid("reply_to_message_id"),
         fallback_template_id=template_id,
         fallback_values=arguments.values("fallback_parameters") if template_id else [],
         send_when_reopened=arguments.flag("send_when_reopened"),
@@ -59,41 +71,30 @@ def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
         handoff=handoff,
         handoff_note=arguments.text("handoff_note", MAX_TEXT) if handoff else None,
     )
-    key = arguments.text("idempotency_key", MAX_KEY_LENGTH)
-    try:
-        return _reply_once(actor, request, key, arguments)
-    except Refusal:
-        # The first request may have committed, and changed the conversation, while we waited for its lock.
-        if first := FirstAnswers(actor.tenant_id, [key]).recall(key, request):
-            return first
-        raise
+    return idempotency.once(
+        actor, arguments, request, lambda changes: _act(changes, actor, request, arguments)
+    )
 
 
-@retry_races
-def _reply_once(actor: Actor, request: Reply, key: str | None, arguments: Arguments) -> Json:
-    with transaction() as changes:
-        answers = FirstAnswers(actor.tenant_id, [key])
-        if first := answers.recall(key, request):
-            return first
-        conversation = access.get_conversation(actor, request.conversation_id, lock=True)
-        is_closed = not window.is_open(conversation, clock.now())
-        # Staff may choose a template as their whole reply. For an agent it only stands in.
-        template_goes = (is_closed and not request.send_at) or (actor.user and arguments.flag("as_template"))
-        if request.content or (request.fallback_template_id and template_goes):
-            _check_voice(actor, conversation, arguments.uuid("last_message_id"))
-            answer = _accept(changes, actor, conversation, request)
-        elif request.handoff:
-            answer = {"status": "handed_off"}
-        else:
-            raise (
-                window_closed(conversation)
-                if is_closed and not request.send_at
-                else content_is_missing(arguments)
-            )
-        if request.handoff:
-            voice.hand_off(changes, conversation, request.handoff_note)
-            answer |= {"handed_off": True} if "notification_id" in answer else {}
-        answers.remember(changes, key, request, answer)
+def _act(changes: Changes, actor: Actor, request: Reply, arguments: Arguments) -> Json:
+    conversation = access.get_conversation(actor, request.conversation_id, lock=True)
+    is_closed = not window.is_open(conversation, clock.now())
+    # Staff may choose a template as their whole reply. For an agent it only stands in.
+    template_goes = (is_closed and not request.send_at) or (actor.user and arguments.flag("as_template"))
+    if request.content or (request.fallback_template_id and template_goes):
+        _check_voice(actor, conversation, arguments.uuid("last_message_id"))
+        answer = _accept(changes, actor, conversation, request)
+    elif request.handoff:
+        answer = {"status": "handed_off"}
+    else:
+        raise (
+            window_closed(conversation)
+            if is_closed and not request.send_at
+            else content_is_missing(arguments)
+        )
+    if request.handoff:
+        voice.hand_off(changes, conversation, request.handoff_note)
+        answer |= {"handed_off": True} if "notification_id" in answer else {}
     return answer
 
 
@@ -123,6 +124,8 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
     if content is None or (is_closed and fallback is None):
         raise window_closed(conversation)
     content, media_file_id = media.attach(actor.tenant_id, content)
+    if request.content and request.reply_to_message_id:
+        content = quoting.point_at(conversation, content, request.reply_to_message_id)
 
     if actor.user:
         voice.note_staff_reply(changes, conversation, actor)

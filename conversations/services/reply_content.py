@@ -4,12 +4,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from conversations.services import reply_choices
 from conversations.services.arguments import Arguments, missing
 from conversations.services.refusals import Invalid
 from conversations.whatsapp.content import MAX_URL_LENGTH, Content, is_media_id, is_public_https_url
 
-MEDIA_TYPES = ("image", "video", "audio", "document")
-MESSAGE_TYPES = ("text", *MEDIA_TYPES, "location")
+MEDIA_TYPES = ("image", "video", "audio", "document", "sticker")
+MESSAGE_TYPES = ("text", *MEDIA_TYPES, "location", "reaction")
+MAX_EMOJI = 16
 MAX_TEXT = 4096
 MAX_CAPTION = 1024
 MAX_FILENAME = 240
@@ -21,6 +23,10 @@ def read_content(arguments: Arguments) -> Content | None:
     kind = arguments.choice("message_type", MESSAGE_TYPES) or "text"
     if kind == "text":
         return _text(arguments)
+    if reply_choices.has_choices(arguments):
+        raise Invalid("message_type", _("Buttons and lists go only with a text."))
+    if kind == "reaction":
+        return _reaction(arguments)
     return _location(arguments) if kind == "location" else _media(kind, arguments)
 
 
@@ -33,7 +39,18 @@ def content_is_missing(arguments: Arguments) -> Invalid:
 
 def _text(arguments: Arguments) -> Content | None:
     text = arguments.words("text", MAX_TEXT)
+    if text and reply_choices.has_choices(arguments):
+        return reply_choices.with_choices(text, arguments)
     return Content({"type": "text", "text": {"body": text}}, {"body": text}) if text else None
+
+
+def _reaction(arguments: Arguments) -> Content:
+    """With no emoji it removes the earlier one. `quoting` adds its target."""
+    arguments.required_uuid("reply_to_message_id")
+    emoji = arguments.text("emoji", MAX_EMOJI) or ""
+    if emoji and (emoji.isascii() or any(map(str.isspace, emoji)) or emoji.isalpha()):
+        raise Invalid("emoji", _("emoji must be one emoji, such as 👍."))
+    return Content({"type": "reaction", "reaction": {"emoji": emoji}}, {"body": emoji, "emoji": emoji})
 
 
 def _one_source() -> Invalid:
@@ -55,6 +72,8 @@ def _media(kind: str, arguments: Arguments) -> Content | None:
     caption = arguments.text("caption", MAX_CAPTION)
     if caption and kind == "audio":
         raise Invalid("caption", _("Audio takes no caption. Send the words as a text of their own."))
+    if caption and kind == "sticker":
+        raise Invalid("caption", _("A sticker takes no caption."))
     filename = arguments.text("filename", MAX_FILENAME) if kind == "document" else None
     media = _present(id=media_id, link=url, caption=caption, filename=filename)
     payload = {"media_id": media_id, "mime_type": None, "caption": caption, "filename": filename}

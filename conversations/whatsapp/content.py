@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 MAX_URL_LENGTH = 4096
 _PRIVATE_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".home", ".home.arpa")
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _MEDIA_ID = re.compile(r"[\w.=-]{1,256}", re.ASCII)
 
 
@@ -46,4 +47,14 @@ def is_public_https_url(text: str) -> bool:
         # A last label that is no word is an address in another notation: 2130706433, 0x7f.1.
         is_name = re.fullmatch(r"([\w-]+\.)+[^\W\d_][\w-]+", host)
         return bool(is_name) and not host.endswith(_PRIVATE_SUFFIXES)
-    return (getattr(address, "ipv4_mapped", None) or address).is_global and not address.is_multicast
+    return is_public_address(address)
+
+
+def is_public_address(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
+    """An IPv6 address that wraps an IPv4 one is judged by that."""
+    if isinstance(address, ipaddress.IPv6Address):
+        translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        if address.is_site_local:
+            return False
+        address = address.ipv4_mapped or address.sixtofour or translated or address
+    return address.is_global and not (address.is_multicast or address.is_reserved)

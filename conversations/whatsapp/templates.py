@@ -86,10 +86,9 @@ class Layout:
     def _in_order(self, given: Sequence[str] | Mapping[str, str]) -> Sequence[str]:
         names = [parameter.name for parameter in self.parameters]
         if isinstance(given, Mapping):
-            missing = [name for name in names if name not in given]
-            # Where header and body share a name, one value serves both.
-            missing = [name for name in missing if not _shared_name(name, given)]
-            extra = [name for name in given if name not in names]
+            keys = [self._key_for(parameter, given) for parameter in self.parameters]
+            missing = [key for key in keys if key not in given]
+            extra = [key for key in given if key not in keys]
         else:
             missing, extra = names[len(given) :], list(given[len(names) :])
         if missing or extra:
@@ -103,9 +102,17 @@ class Layout:
             if extra and isinstance(given, Mapping):
                 words += " " + _("Not in the template: %s.") % ", ".join(extra)[:200]
             raise InvalidContent(words)
-        if isinstance(given, Mapping):
-            return [given[name if name in given else _shared_name(name, given)] for name in names]
-        return given
+        return [given[key] for key in keys] if isinstance(given, Mapping) else given
+
+    def _key_for(self, parameter: Parameter, given: Mapping[str, str]) -> str:
+        """Its name, else its placeholder. Parts may share a word, but each numbers its values from 1."""
+        key = parameter.placeholder
+        is_ambiguous = key.isdecimal() and sum(other.placeholder == key for other in self.parameters) > 1
+        return (
+            key
+            if key and key in given and parameter.name not in given and not is_ambiguous
+            else parameter.name
+        )
 
     def _components(self, values: dict[Parameter, str]) -> list[dict[str, Any]]:
         components: list[dict[str, Any]] = []
@@ -157,11 +164,6 @@ class Layout:
 def _placeholders(text: str) -> list[str]:
     keys = list(dict.fromkeys(PLACEHOLDER.findall(text)))
     return sorted(keys, key=int) if all(key.isdecimal() for key in keys) else keys
-
-
-def _shared_name(name: str, given: Mapping[str, str]) -> str:
-    shared = name.removeprefix("header_")
-    return shared if shared in given and not shared.isdecimal() else ""
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

@@ -14,7 +14,7 @@ class Api:
         data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body, default=str)
         return self.client.generic(method, "/api/v1" + path, data, "application/json", headers=headers)
 
-    def get(self, path, status=200, **query):
+    def get(self, path, status=200, /, **query):
         return checked(self.client.get("/api/v1" + path, query), status)
 
     def post(self, path, status=202, key=None, **body):

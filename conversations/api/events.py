@@ -1,0 +1,88 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from conversations.api import access
+from conversations.api.base import ApiView, no_content, route
+from conversations.api.errors import json_response
+from conversations.api.openapi import documented
+from conversations.api.schemas import events as schemas
+from conversations.services import event_endpoints, event_feed, shapes
+from conversations.services.arguments import missing
+
+
+class Feed(ApiView):
+    needs = {"GET": access.READ_MESSAGES}  # Events quote messages.
+
+    @documented("Read the feed", schemas.EventPage, query=schemas.EventQuery)
+    def get(self, request: Request) -> HttpResponse:
+        """Oldest first. A reader that follows `next_cursor` misses none."""
+        return json_response(event_feed.read_feed(self.actor, self.query()))
+
+
+class Endpoints(ApiView):
+    needs = {"GET": access.MANAGE, "POST": access.MANAGE}
+
+    @documented("List endpoints", schemas.EndpointPage)
+    def get(self, request: Request) -> HttpResponse:
+        endpoints = [shapes.endpoint_json(endpoint) for endpoint in event_endpoints.endpoints_of(self.actor)]
+        return json_response({"endpoints": endpoints, "next_cursor": None})
+
+    @documented("Register an endpoint", schemas.RegisteredEndpoint, 201, body=schemas.NewEndpoint)
+    def post(self, request: Request) -> HttpResponse:
+        """Only this answer holds the signing secret."""
+        body = self.body()
+        if not (url := body.text("url", event_endpoints.MAX_URL)):
+            raise missing("url")
+        types = body.raw("types") or []
+        endpoint = event_endpoints.register_endpoint(
+            self.actor,
+            url=url,
+            types=types if isinstance(types, list) else [types],
+            description=body.text("description", event_endpoints.MAX_DESCRIPTION) or "",
+        )
+        return json_response({**shapes.endpoint_json(endpoint), "secret": endpoint.secret}, 201)
+
+
+class OneEndpoint(ApiView):
+    needs = {"GET": access.MANAGE, "DELETE": access.MANAGE}
+
+    @documented("Get an endpoint", schemas.Endpoint)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return json_response(shapes.endpoint_json(event_endpoints.get_endpoint(self.actor, id)))
+
+    @documented("Remove an endpoint", None, 204)
+    def delete(self, request: Request, id: UUID) -> HttpResponse:
+        event_endpoints.remove_endpoint(self.actor, id)
+        return no_content()
+
+
+class Deliveries(ApiView):
+    needs = {"GET": access.MANAGE}
+
+    @documented("List deliveries", schemas.DeliveryPage, query=schemas.DeliveryQuery)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return json_response(event_endpoints.list_deliveries(self.actor, id, self.query()))
+
+
+class Replay(ApiView):
+    needs = {"POST": access.MANAGE}
+
+    @documented("Replay events", schemas.Replayed, body=schemas.NewReplay)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Posts again every event from `since` on, or without it those that were not delivered."""
+        body = self.body()
+        count = event_endpoints.replay_events(
+            self.actor, id, since=body.time("since"), until=body.time("until")
+        )
+        return json_response({"queued": count})
+
+
+routes = [
+    route("events", Feed),
+    route("event-endpoints", Endpoints),
+    route("event-endpoints/{id}", OneEndpoint),
+    route("event-endpoints/{id}/deliveries", Deliveries),
+    route("event-endpoints/{id}/replay", Replay),
+]

@@ -1,0 +1,82 @@
+"""One signed post of one event, to an address that is judged at the moment of connecting."""
+
+import base64
+import hmac
+import ipaddress
+import socket
+import time
+from dataclasses import dataclass, field
+from uuid import UUID
+
+import aiohttp
+from django.conf import settings
+
+from conversations.whatsapp.content import is_public_address
+
+TIMEOUT = 15
+PRIVATE_ADDRESS = "The URL leads to a private address."
+_DOWN_STATUSES = (429, 502, 503, 504)
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    delivery_id: UUID
+    endpoint_id: UUID
+    event_id: UUID
+    url: str = field(repr=False)
+    secret: str = field(repr=False)
+    body: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    error: str = ""
+    is_down: bool = False  # The fault is the endpoint's, whatever the event
+
+
+def open_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=_guarded_socket),
+        timeout=aiohttp.ClientTimeout(total=TIMEOUT),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"Content-Type": "application/json", "User-Agent": "summit-notify"},
+    )
+
+
+def _guarded_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
+    """Sees the very address that will be dialled, so a name cannot change its answer after the check."""
+    family, kind, protocol, _, address = address_info
+    if not settings.ALLOW_PRIVATE_ENDPOINTS and not is_public_address(ipaddress.ip_address(address[0])):
+        raise OSError(PRIVATE_ADDRESS)
+    return socket.socket(family, kind, protocol)
+
+
+def signed_headers(post: Post) -> dict[str, str]:
+    """By the Standard Webhooks scheme."""
+    timestamp = str(int(time.time()))
+    key = base64.b64decode(post.secret.removeprefix("whsec_"))
+    digest = hmac.digest(key, f"{post.event_id}.{timestamp}.".encode() + post.body, "sha256")
+    return {
+        "webhook-id": str(post.event_id),
+        "webhook-timestamp": timestamp,
+        "webhook-signature": "v1," + base64.b64encode(digest).decode(),
+    }
+
+
+async def send(session: aiohttp.ClientSession, post: Post) -> Outcome:
+    """The answer's body is never read, and no error quotes the URL, which may hold a secret."""
+    try:
+        async with session.post(
+            post.url, data=post.body, headers=signed_headers(post), allow_redirects=False
+        ) as response:
+            status = response.status
+    except TimeoutError:
+        return Outcome(f"No answer within {TIMEOUT} seconds.", is_down=True)
+    except Exception as error:
+        if PRIVATE_ADDRESS in str(getattr(error, "os_error", "")):
+            return Outcome(PRIVATE_ADDRESS, is_down=True)
+        return Outcome(f"The endpoint could not be reached ({type(error).__name__}).", is_down=True)
+    if 200 <= status < 300:
+        return Outcome()
+    hint = " Redirects are not followed." if 300 <= status < 400 else ""
+    return Outcome(f"The endpoint answered HTTP {status}.{hint}", is_down=status in _DOWN_STATUSES)
