@@ -1,6 +1,7 @@
 """A worker's background work. Each kind has threads of its own, so that a slow one starves no other."""
 
 import logging
+import random
 import resource
 import threading
 import time
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection
 
+from conversations.db.lending import borrowed_connection
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
@@ -85,26 +87,25 @@ class Lanes:
         while not self._stopping.is_set():
             job.woken.clear()
             if _guarded(job.lane, job.step) is False:
-                job.woken.wait(job.every)
+                job.woken.wait(job.every * random.uniform(0.8, 1))  # Apart, so that few look at once
         faults = 0
         while job.wind_down and faults < WIND_DOWN_FAULTS:
             if (more := _guarded(job.lane, job.wind_down)) is False:
                 break
             faults += more is None
-        connection.close()
 
 
 def _guarded(lane: Lane, step: Step) -> bool | None:
     """None after a fault, which the lane outlives."""
     began = time.monotonic()
     try:
-        more = step()
+        with borrowed_connection():
+            more = step()
     except Exception as error:
         if isinstance(error, Error):  # A database's own text may quote a customer.
             logger.warning("The %s lane met a database error (%s) and will retry", lane, type(error).__name__)
         else:
             logger.exception("The %s lane failed and will retry", lane)
-        connection.close()
         time.sleep(PAUSE_AFTER_FAULT)
         return None
     if more and connection.vendor == "sqlite":

@@ -1,8 +1,21 @@
+import time
+
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 _MIGRATION_LOCK = 7_366_771
+
+
+def wait_for_database(seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return connection.ensure_connection()
+        except OperationalError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.5)
 
 
 def is_current() -> bool:

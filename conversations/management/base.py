@@ -14,8 +14,10 @@ class Command(BaseCommand):
     """Brings the database up to date first, and reports a refusal as one line."""
 
     requires_system_checks: list[str] = []  # They import every view, which doubles the start-up time.
+    database_patience = 0  # Seconds to wait for a database that is still starting
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        schema.wait_for_database(self.database_patience)
         schema.migrate()
         try:
             return super().execute(*args, **options)

@@ -11,6 +11,7 @@ from summit_notify.server import serve
 
 class Command(base.Command):
     help = "Migrate, then serve. Without REDIS_URL the worker runs in the same process."
+    database_patience = 10
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
