@@ -6,10 +6,22 @@ from typing import Any
 from django import template
 from lucide.templatetags.lucide import lucide
 
+from conversations.panel import wording
 from conversations.panel.access import tenants_of
+from conversations.panel.formatting import whatsapp_html
+
+HUES = 6  # Avatar colours in inbox.css
 
 register = template.Library()
 register.filter(tenants_of)
+register.filter(whatsapp_html)
+register.filter(wording.customer_name)
+register.filter(wording.spaced_phone)
+register.filter(wording.day_name)
+register.filter(wording.short_time)
+register.filter(wording.day_and_time)
+register.filter(wording.message_summary)
+register.filter(wording.kind_icon)
 
 
 @register.simple_tag
@@ -23,3 +35,21 @@ def icon(name: str) -> str:
 def initials(name: Any) -> str:
     words = [word for word in str(name).partition("@")[0].split() if word[0].isalpha()]
     return "".join(word[0] for word in words[:2]).upper()
+
+
+@register.filter
+def hue(row: Any) -> int:
+    return row.id.int % HUES
+
+
+@register.filter
+def original_summary(payload: dict[str, Any]) -> str:
+    """What was written, of a reply that a template replaced."""
+    original = payload["original"]
+    return original["payload"].get("body") or wording.summary(original["message_type"], original["payload"])
+
+
+@register.filter
+def pairs(answers: Any) -> list[tuple[str, Any]]:
+    """Not `.items` in the template, which a customer's own key of that name would shadow."""
+    return list(answers.items()) if isinstance(answers, dict) else []

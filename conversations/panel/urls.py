@@ -1,12 +1,38 @@
 from django.urls import include, path
 
-from conversations.panel import campaigns, inbox, preferences, reports
+from conversations.panel import (
+    actions,
+    campaigns,
+    composer,
+    conversation,
+    inbox,
+    live,
+    new_conversation,
+    preferences,
+    reports,
+)
 
 app_name = "panel"
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("campaigns/", include(campaigns)),
     path("reports/", include(reports)),
+    path("inbox/list/", inbox.conversation_list, name="list"),
+    path("inbox/live/", live.poll, name="live"),
+    path("inbox/many/", actions.on_many, name="many"),
+    path("inbox/new/", new_conversation.dialog, name="new"),
+    path("inbox/start/", new_conversation.start, name="start"),
+    path("inbox/messages/<uuid:message_id>/<slug:action>/", actions.on_message, name="message_action"),
+    path("c/<uuid:conversation_id>/", inbox.inbox, name="conversation"),
+    path("c/<uuid:conversation_id>/pane/", conversation.pane, name="pane"),
+    path("c/<uuid:conversation_id>/update/", conversation.update, name="update"),
+    path("c/<uuid:conversation_id>/older/", conversation.older, name="older"),
+    path("c/<uuid:conversation_id>/media/<uuid:message_id>/", conversation.media, name="media"),
+    path("c/<uuid:conversation_id>/send/", composer.send, name="send"),
+    path("c/<uuid:conversation_id>/upload/", composer.upload, name="upload"),
+    path("c/<uuid:conversation_id>/choose-template/", composer.choose_template, name="choose_template"),
+    path("c/<uuid:conversation_id>/send-template/", composer.send_template, name="send_template"),
+    path("c/<uuid:conversation_id>/<slug:action>/", actions.on_conversation, name="action"),
     path("preferences/", preferences.preferences, name="preferences"),
     path("switch-company/", preferences.switch_tenant, name="switch_tenant"),
 ]

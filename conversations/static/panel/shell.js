@@ -16,6 +16,9 @@ export function failureWords(status, type, text) {
   return type?.startsWith("text/plain") ? text : words.failed;
 }
 
+/** From the cookie, since signing in again in another tab changes it. */
+export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+
 function present(line) {
   toasts.togglePopover(false); // Showing it again lifts it above an open dialog.
   toasts.togglePopover(true);
@@ -24,6 +27,7 @@ function present(line) {
 }
 
 [...toasts.children].forEach(present);
+document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = csrfToken()));
 
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(name, ({ detail: { xhr, elt } }) => {

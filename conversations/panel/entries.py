@@ -1,0 +1,107 @@
+"""Arranges a stretch of a thread for its template: days, runs, quotes, reactions and authors."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
+from conversations.models import Message, Notification
+from conversations.models.notifications import Status
+from conversations.panel import wording
+from conversations.services import outbox, shapes
+from conversations.services.timeline import Stretch
+
+_TICKS = {
+    "scheduled": ("calendar-clock", pgettext_lazy("message", "Scheduled")),
+    "held": ("hourglass", pgettext_lazy("message", "Waiting for the customer")),
+    "cancelled": ("ban", pgettext_lazy("message", "Cancelled")),
+    "pending": ("clock-3", pgettext_lazy("message", "Sending")),
+    "unknown": ("circle-help", pgettext_lazy("message", "Not confirmed")),
+    "sent": ("check", pgettext_lazy("message", "Sent")),
+    "failed": ("circle-alert", pgettext_lazy("message", "Not sent")),
+    "delivered": ("check-check", pgettext_lazy("message", "Delivered")),
+    "read": ("check-check", pgettext_lazy("message", "Read")),
+}
+_ACTIONS = {
+    "take_over": gettext_lazy("%(who)s took over"),
+    "hand_back": gettext_lazy("%(who)s handed back to the AI"),
+    "resolve": gettext_lazy("%(who)s resolved the conversation"),
+    "assign": gettext_lazy("%(who)s assigned it to %(to)s"),
+    "unassign": gettext_lazy("%(who)s left it unassigned"),
+    "opt_out": gettext_lazy("%(who)s turned marketing off for this customer"),
+    "opt_in": gettext_lazy("%(who)s turned marketing on for this customer"),
+}
+_PLAYABLE = ("image", "sticker", "video", "audio")
+
+
+@dataclass
+class Entry:
+    message: Message
+    quoted: Message | None
+    starts_day: bool = False
+    starts_run: bool = True
+    reactions: dict[str, str] = field(default_factory=dict)  # By direction: each side has one
+
+    def __post_init__(self) -> None:
+        message = self.message
+        self.kind, self.payload = message.message_type, message.payload
+        self.notification: Notification | None = getattr(message, "notification", None)
+        self.notice = wording.notice(self.kind, self.payload)
+        self.time = f"{timezone.localtime(message.occurred_at):%H:%M}"
+        self.status = self.notification.status if self.notification else Status.SENT.value
+        self.tick_icon, self.tick_words = _TICKS[self.status]
+        self.error = shapes.error_json(self.notification) if self.notification else None
+        self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)
+        # Not each message for the moment that it takes to send, only those that are kept waiting.
+        self.can_cancel = bool(self.notification and outbox.can_cancel(self.notification)) and (
+            self.status != Status.PENDING or self.error is not None
+        )
+
+    @property
+    def author(self) -> str:
+        message, key = self.message, self.notification and self.notification.api_key
+        if message.direction == Message.Direction.INBOUND:
+            return ""
+        if message.author == Message.Author.CAMPAIGN:
+            return _("Campaign")
+        if message.author == Message.Author.HUMAN:
+            from_app = message.wamid is not None
+            return str(message.user or (_("WhatsApp Business app") if from_app else _("A former colleague")))
+        role = _("AI") if message.author == Message.Author.AI else "API"
+        return f"{role} · {key.name}" if key else role
+
+    @property
+    def line(self) -> str:
+        """The words of what shows as a line across the thread, not as a bubble."""
+        if self.kind == "action" and self.message.direction == Message.Direction.INTERNAL:
+            words = _ACTIONS.get(self.payload["action"], "%(who)s")
+            return str(words) % {"who": self.author, "to": self.payload.get("to")}
+        return self.payload.get("body", "") if self.kind == "system" else ""
+
+    @property
+    def player(self) -> str:
+        kind = self.payload.get("header_type", self.kind)
+        return kind if kind in _PLAYABLE else ""
+
+
+def arrange(stretch: Stretch) -> list[Entry]:
+    entries: dict[Any, Entry] = {}
+    before, last = stretch.previous, None
+    for message in stretch.messages:
+        entry = Entry(message, stretch.targets.get(message.quoted_wamid or ""))
+        is_settled = entry.status in (Status.SENT, Status.DELIVERED, Status.READ)
+        if entry.kind == "reaction" and is_settled and entry.quoted and entry.quoted.id in entries:
+            entries[entry.quoted.id].reactions[message.direction] = entry.payload.get("emoji", "")
+            continue
+        day = timezone.localdate(message.occurred_at)
+        entry.starts_day = before is None or timezone.localdate(before.occurred_at) != day
+        entry.starts_run = entry.starts_day or last is None or _voice(last) != _voice(entry)
+        entries[message.id] = last = entry
+        before = message
+    return list(entries.values())
+
+
+def _voice(entry: Entry) -> tuple[str, str, bool]:
+    return entry.message.direction, entry.author, bool(entry.line)

@@ -1,0 +1,92 @@
+"""Short words for customers, times and messages."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import phonenumbers
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
+
+from conversations.models import Customer, Message
+from conversations.panel.formatting import without_marks
+from conversations.text import fold
+
+SUMMARY_LENGTH = 120
+_KINDS = {
+    "image": ("image", gettext_lazy("Photo")),
+    "video": ("video", gettext_lazy("Video")),
+    "audio": ("mic", gettext_lazy("Audio")),
+    "document": ("file-text", gettext_lazy("Document")),
+    "sticker": ("sticker", gettext_lazy("Sticker")),
+    "location": ("map-pin", gettext_lazy("Location")),
+    "contacts": ("contact", gettext_lazy("Contact")),
+    "order": ("shopping-bag", gettext_lazy("Order")),
+    "template": ("layout-template", gettext_lazy("Template")),
+    "reaction": ("smile", gettext_lazy("Reaction removed")),
+    "note": ("lock", gettext_lazy("Private note")),
+    "call": ("phone-missed", ""),
+}
+
+
+def spaced_phone(phone: str | None) -> str:
+    with suppress(phonenumbers.NumberParseException):
+        number = phonenumbers.parse(phone or "")
+        return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+    return phone or ""
+
+
+def customer_name(customer: Customer) -> str:
+    handle = f"@{customer.username}" if customer.username else _("Customer")
+    return customer.name or spaced_phone(customer.phone) or handle
+
+
+def first_name(customer: Customer) -> str:
+    return next((word for word in customer.name.split() if word[0].isalpha()), "")
+
+
+def day_name(moment: datetime) -> str:
+    local, today = timezone.localtime(moment), timezone.localdate()
+    days = (today - local.date()).days
+    if abs(days) <= 1:
+        return {1: _("Yesterday"), 0: _("Today"), -1: _("Tomorrow")}[days]
+    if local.year == today.year:
+        return format_date(local, pgettext("date format", "M j"))
+    return format_date(local, pgettext("date format", "M j, Y"))
+
+
+def short_time(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    return f"{local:%H:%M}" if local.date() == timezone.localdate() else day_name(moment)
+
+
+def day_and_time(moment: datetime) -> str:
+    return f"{day_name(moment)}, {timezone.localtime(moment):%H:%M}"
+
+
+def notice(kind: str, payload: dict) -> str:
+    """For a message whose stored words are ours, in English, and not the customer's."""
+    if payload.get("deleted"):
+        return _("This message was deleted.")
+    if payload.get("unreadable"):
+        return _(
+            "WhatsApp did not pass on this message. Ask the customer to send it again, as text or a file."
+        )
+    return _("The customer called on WhatsApp.") if kind == "call" else ""
+
+
+def summary(kind: str, payload: dict, around: str = "") -> str:
+    """One line. With `around`, it starts shortly before those words."""
+    words = payload.get("body") or payload.get("filename") or payload.get("name") or ""
+    text = notice(kind, payload) or str(words) or str(_KINDS.get(kind, ("", ""))[1])
+    start = max(0, fold(text).find(fold(around)) - 16) if around else 0
+    return ("…" if start else "") + without_marks(text[start : start + SUMMARY_LENGTH])
+
+
+def message_summary(message: Message, around: str = "") -> str:
+    return summary(message.message_type, message.payload, around)
+
+
+def kind_icon(kind: str) -> str:
+    return _KINDS.get(kind, ("", ""))[0]
