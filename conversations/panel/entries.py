@@ -53,6 +53,8 @@ class Entry:
         self.status = self.notification.status if self.notification else Status.SENT.value
         self.tick_icon, self.tick_words = _TICKS[self.status]
         self.error = shapes.error_json(self.notification) if self.notification else None
+        self.has_gone = self.status in (Status.SENT, Status.DELIVERED, Status.READ)
+        self.can_quote = self.has_gone and self.kind != "reaction" and not self.notice
         self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)
         # Not each message for the moment that it takes to send, only those that are kept waiting.
         self.can_cancel = bool(self.notification and outbox.can_cancel(self.notification)) and (
@@ -91,8 +93,7 @@ def arrange(stretch: Stretch) -> list[Entry]:
     before, last = stretch.previous, None
     for message in stretch.messages:
         entry = Entry(message, stretch.targets.get(message.quoted_wamid or ""))
-        is_settled = entry.status in (Status.SENT, Status.DELIVERED, Status.READ)
-        if entry.kind == "reaction" and is_settled and entry.quoted and entry.quoted.id in entries:
+        if entry.kind == "reaction" and entry.has_gone and entry.quoted and entry.quoted.id in entries:
             entries[entry.quoted.id].reactions[message.direction] = entry.payload.get("emoji", "")
             continue
         day = timezone.localdate(message.occurred_at)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from conversations import clock
 from conversations.models import Conversation, Message
@@ -22,14 +22,14 @@ from conversations.services.inbox import Inbox, Selection
 PAGE = 40
 MAX_ROWS = 200  # Each live update draws all the rows again, so further ones replace these.
 VIEW_NAMES = {
-    "needs": _("Needs a person"),
-    "mine": _("Mine"),
-    "unassigned": _("Unassigned"),
-    "ai": _("With AI"),
-    "closing": _("Window closing"),
-    "failed": _("Failed"),
-    "resolved": _("Resolved"),
-    "all": _("All"),
+    "needs": pgettext_lazy("view", "Needs a person"),
+    "mine": pgettext_lazy("view", "Mine"),
+    "unassigned": pgettext_lazy("view", "Unassigned"),
+    "ai": pgettext_lazy("view", "With AI"),
+    "closing": pgettext_lazy("view", "Window closing"),
+    "failed": pgettext_lazy("view", "Failed"),
+    "resolved": pgettext_lazy("view", "Resolved"),
+    "all": pgettext_lazy("view", "All"),
 }
 
 

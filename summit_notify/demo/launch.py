@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> None:
         os.environ.update(DATA_DIR=str(data_dir), WHATSAPP_GRAPH_URL=sandbox.graph_url)
         django.setup()
         from summit_notify import schema, server
-        from summit_notify.demo.seed import EMAIL, set_up
+        from summit_notify.demo.seed import EMAIL, fill_inbox, set_up
 
         schema.migrate()
         url, password = f"http://127.0.0.1:{port}", secrets.token_urlsafe(9)
@@ -63,7 +63,15 @@ def main(arguments: list[str]) -> None:
             f'--header "Authorization: Bearer {key}"\n\n'
             f"The demo's data is in {data_dir}. Ctrl-C stops it."
         )
-        threading.Thread(target=_print_when_up, args=(url, banner), daemon=True).start()
+
+        def welcome() -> None:
+            _wait_until_up(url)
+            try:
+                fill_inbox(SandboxControl(sandbox.url))
+            finally:
+                print(banner, flush=True)
+
+        threading.Thread(target=welcome, daemon=True).start()
         server.serve("127.0.0.1", port, workers=1)
 
 
@@ -74,9 +82,9 @@ def _free_port(chosen: int | None, *, default: int) -> int:
     sys.exit(f"Port {chosen} is not free.")
 
 
-def _print_when_up(url: str, banner: str) -> None:
+def _wait_until_up(url: str) -> None:
     while True:
         with suppress(urllib3.exceptions.HTTPError):
             if urllib3.request("GET", f"{url}/healthz", retries=False).status == 200:
-                return print(banner, flush=True)
+                return
         time.sleep(0.1)

@@ -1,24 +1,19 @@
 """The demo's tenant. Its customers write through the sandbox, as real ones would through Meta."""
 
-import time
-
 from django.db import connection
 
-from conversations.models import Conversation, Membership, Tenant, User
+from conversations.models import Conversation, Label, Membership, SavedReply, Tenant, User, WhatsAppAccount
 from conversations.sandbox.control import SandboxControl
 from conversations.services.accounts import connect_number
+from conversations.services.actors import Actor
 from conversations.services.api_keys import issue_key, revoke_key
+from summit_notify.demo.acting import Performance
+from summit_notify.demo.stories import COLLEAGUES, LABELS, SAVED_REPLIES
 
 EMAIL = "demo@example.com"
 KEY_NAME = "Agente de demostración"
 NUMBER_ID, WABA_ID = "200000000000001", "100000000000001"
 TOKEN, APP_SECRET = "demo-access-token", "demo-app-secret"
-# Phone, name, minutes ago, what they wrote
-OPENINGS = (
-    ("+593990000011", "Rosa Quishpe", 26 * 60, "Buenas tardes, ¿ya tienen la factura de mi pedido 4790?"),
-    ("+593990000012", "Andrés Muñoz", 42, "Me cobraron dos veces. Quiero hablar con una persona."),
-    ("+593990000013", "Camila Vera", 6, "Hola, ¿hacen envíos a Cuenca?"),
-)
 
 
 def set_up(sandbox: SandboxControl, url: str, password: str) -> str:
@@ -51,9 +46,26 @@ def set_up(sandbox: SandboxControl, url: str, password: str) -> str:
     for earlier in tenant.api_keys.filter(name=KEY_NAME, revoked_at=None):
         revoke_key(earlier)
     _, key = issue_key(tenant, name=KEY_NAME)
-
-    if not Conversation.objects.filter(tenant=tenant).exists():
-        for phone, name, minutes, text in OPENINGS:
-            sandbox.write(NUMBER_ID, phone=phone, name=name, text=text, timestamp=time.time() - 60 * minutes)
     connection.close()
     return key
+
+
+def fill_inbox(sandbox: SandboxControl) -> None:
+    """On the first run only. The product must be serving."""
+    account = WhatsAppAccount.objects.get(phone_number_id=NUMBER_ID)
+    tenant = account.tenant
+    if not Conversation.objects.filter(tenant=tenant).exists():
+        staff = {"Demo": User.objects.get(email=EMAIL)}
+        for name, email in COLLEAGUES.items():
+            staff[name] = User.objects.filter(email=email).first() or User.objects.create_user(
+                email, name=name
+            )
+            Membership.objects.get_or_create(tenant=tenant, user=staff[name])
+        for name in LABELS:
+            Label.objects.get_or_create(tenant=tenant, name=name)
+        for shortcut, text in SAVED_REPLIES.items():
+            SavedReply.objects.get_or_create(tenant=tenant, shortcut=shortcut, defaults={"text": text})
+        Performance(
+            sandbox, account, {name: Actor(tenant.id, user=user) for name, user in staff.items()}
+        ).play()
+    connection.close()

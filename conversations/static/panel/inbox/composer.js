@@ -16,6 +16,8 @@ function showDraft() {
     box.style.height = `${box.scrollHeight}px`;
   }
   for (const button of $$(".needs-draft")) button.disabled = !draft.text.trim() && !draft.files.length;
+  $("#quoting").hidden = !draft.quote;
+  $("#quoting span").textContent = draft.quote?.words ?? "";
   showAttachments(draft.files);
   if (!draft.text) stopTyping();
 }
@@ -46,6 +48,10 @@ on("input", "#reply", (box) => {
   if (box.value) startTyping();
 });
 on("input", "#note", (box) => changeDraft(openId(), { note: box.value }));
+on("click", ".quote-it, #quoting button", ({ value, dataset }) => {
+  changeDraft(openId(), { quote: value ? { id: value, words: dataset.words } : null, key: newKey() });
+  setMode("reply");
+});
 on("click", ".modes button", (button) => setMode(button.dataset.mode));
 on("keydown", ".composer textarea", (box, event) => {
   // A phone's keyboard has no Shift+Enter, so there Enter starts a line.

@@ -11,12 +11,12 @@ export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-")
 export const hasDraft = (id) => localStorage.getItem(nameOf(id)) !== null;
 
 export function readDraft(id) {
-  return { text: "", note: "", files: [], key: newKey(), ...JSON.parse(localStorage.getItem(nameOf(id))) };
+  return { text: "", note: "", files: [], quote: null, key: newKey(), ...JSON.parse(localStorage.getItem(nameOf(id))) };
 }
 
 export function changeDraft(id, changes) {
   const draft = { ...readDraft(id), ...changes, at: Date.now() };
-  if (draft.text || draft.note || draft.files.length) localStorage.setItem(nameOf(id), JSON.stringify(draft));
+  if (draft.text || draft.note || draft.quote || draft.files.length) localStorage.setItem(nameOf(id), JSON.stringify(draft));
   else localStorage.removeItem(nameOf(id));
   announce("drafted");
 }

@@ -18,10 +18,11 @@ function inTurn(work) {
 }
 
 /** The draft's first message, and what is left of it. Text goes as the last file's caption if it can. */
-function split({ text, files: [file, ...files], key }) {
-  if (!file) return [{ text, idempotency_key: key }, { text: "", files, key }];
+function split({ text, files: [file, ...files], quote, key }) {
+  const quoting = { reply_to_message_id: quote?.id ?? "" };
+  if (!file) return [{ text, ...quoting, idempotency_key: key }, { text: "", files, key }];
   const isCaption = !files.length && text.length <= MAX_CAPTION && !["audio", "sticker"].includes(file.message_type);
-  const fields = { ...file, caption: isCaption ? text : "", idempotency_key: `${key}-${file.media_id}` };
+  const fields = { ...file, ...quoting, caption: isCaption ? text : "", idempotency_key: `${key}-${file.media_id}` };
   return [fields, { text: isCaption ? "" : text, files, key }];
 }
 
@@ -41,7 +42,7 @@ function sendDraft(extra = {}) {
   let left = readDraft(id);
   if (isUploading(id)) return toast(inbox.dataset.uploading);
   if (isEmpty(left)) return;
-  changeDraft(id, { text: "", files: [], key: newKey() });
+  changeDraft(id, { text: "", files: [], quote: null, key: newKey() });
   inTurn(async () => {
     try {
       while (!isEmpty(left)) {
@@ -55,15 +56,16 @@ function sendDraft(extra = {}) {
   });
 }
 
-function putBack(id, { text, files, key }) {
+function putBack(id, { text, files, quote, key }) {
   const since = readDraft(id);
-  changeDraft(id, { text: joined(text, since.text), files: [...files, ...since.files], key: isEmpty(since) ? key : newKey() });
+  const restored = { text: joined(text, since.text), files: [...files, ...since.files], quote: quote ?? since.quote };
+  changeDraft(id, { ...restored, key: isEmpty(since) ? key : newKey() });
 }
 
 function takeOut(id, sent) {
   const { text, files } = readDraft(id);
   const rest = text.replace(sent.text ?? sent.caption, "").trim();
-  changeDraft(id, { text: rest, files: files.filter((file) => file.media_id !== sent.media_id), key: newKey() });
+  changeDraft(id, { text: rest, files: files.filter((file) => file.media_id !== sent.media_id), quote: null, key: newKey() });
 }
 
 on("submit", "#reply-form, #note-form, #later-form, #location-form", (form, event) => event.preventDefault());
