@@ -13,7 +13,7 @@ WAKE_TASK = "summit_notify.wake"
 # Every worker hears every wake-up, since only one of them holds the lease on a given number.
 WAKEUPS = Broadcast("summit-notify.wakeups")
 
-app = Celery("summit_notify", broker=settings.REDIS_URL or "memory://", fixups=[])
+app = Celery("summit_notify", broker=settings.REDIS_URL or "memory://localhost/", fixups=[])
 app.conf.update(
     task_queues=[WAKEUPS],
     task_ignore_result=True,
