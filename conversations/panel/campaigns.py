@@ -31,7 +31,7 @@ from conversations.whatsapp.templates import Layout
 
 supervisors = panel_view("supervisor")
 PAGE_SIZE = 25
-PREVIEWS_SHOWN = 6
+PREVIEWS_SHOWN = 4
 LEFT_OUT_SHOWN = 50
 
 
