@@ -1426,6 +1426,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("cells", conversations.db.fields.JSONField()),
                 ("hidden", models.BooleanField(default=False)),
+                ("shifted", models.BooleanField(default=False)),
                 ("phone", models.TextField(blank=True)),
                 ("phone_key", models.TextField(blank=True)),
                 (

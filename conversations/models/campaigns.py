@@ -77,6 +77,7 @@ class CampaignRow(models.Model):
     number = models.PositiveIntegerField()  # As Excel numbers it
     cells = JSONField()
     hidden = models.BooleanField(default=False)
+    shifted = models.BooleanField(default=False)  # A stray separator may have moved its cells
     phone = models.TextField(blank=True)
     phone_key = models.TextField(blank=True)
     state = models.CharField(max_length=16, choices=State)

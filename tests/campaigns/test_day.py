@@ -56,7 +56,7 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
 
     summary = page.locator("#summary").inner_text()
     assert summary.split() == ["2,999", "Recipients", "1", "Rejected", "1", "Repeated", "1", "Opted", "out"]
-    expect(page.locator("#previews")).to_contain_text("Hola Begoña 2, te recordamos tu cita del *05/01/2027*")
+    expect(page.locator("#previews")).to_contain_text("Hola Begoña 2, te recordamos tu cita del 05/01/2027")
     left_out = download(page, page.get_by_role("link", name="Download these rows"))
     assert [row[3] for row in left_out[1:]] == ["4", "3004", "3005"]
 

@@ -52,6 +52,7 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
         "title with a phone": "Teléfono de la tienda: 022345678\n022345678\n" + CLEAN,
         "empty rows": "\n\n" + CLEAN.replace("\n", "\n,\n\n"),
         "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+        "a note in the margin": "nombre;cel;\nBegoña Muñoz;0990000108;llamar\nJoão;0990000109;",
         "spaces": CLEAN.replace(",", " , "),
         "portuguese": CLEAN.replace("nombre,teléfono", "NOME,Nº DO CELULAR"),
         "english": CLEAN.replace("nombre,teléfono", "Name,customerPhoneNumber"),

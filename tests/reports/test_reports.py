@@ -182,6 +182,22 @@ def test_a_message_is_billed_when_delivered_and_at_the_rate_of_its_day(world, sh
     assert rows(shop, "billing-categories", date(2026, 3, 1), date(2026, 4, 30)) == [["utility", 2, 11, 0]]
 
 
+def test_an_admin_enters_a_rate(shop, client):
+    client.force_login(shop.add_staff("admin").user)
+    rate = {
+        "tenant": shop.tenant.id,
+        "category": "utility",
+        "price": "0.0113",
+        "currency": "USD",
+        "valid_from": "2027-01-01",
+    }
+    path = "/admin/conversations/pricerate/add/"
+    assert "Digits only" in client.post(path, {**rate, "calling_code": "+593"}).text
+    assert client.post(path, rate).status_code == 302
+    assert "already exists" in client.post(path, rate).text
+    assert PriceRate.objects.get().price == Decimal("0.0113")
+
+
 def test_a_bad_range_or_name_is_refused(shop):
     api = Api(shop.key)
     for query in ({"from": "ayer"}, {"from": "2026-02-02", "to": "2026-02-01"}, {"from": "2020-01-01"}):

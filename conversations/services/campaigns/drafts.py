@@ -77,7 +77,13 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
 def _store_rows(campaign: Campaign, table: tables.Table, screen: Screen) -> None:
     """In short transactions, so that live conversations never wait for an import."""
     found = (
-        CampaignRow(campaign_id=campaign.id, number=row.number, cells=row.cells, hidden=row.hidden)
+        CampaignRow(
+            campaign_id=campaign.id,
+            number=row.number,
+            cells=row.cells,
+            hidden=row.hidden,
+            shifted=table.is_shifted(row),
+        )
         for row in table.rows()
     )
     while batch := list(islice(found, rows.BATCH)):

@@ -155,7 +155,7 @@ def results_table(campaign: Campaign) -> Iterator[list[Any]]:
             pk: [
                 words[status],
                 str(CAUSES[code].words) if code else "",
-                f"{at.astimezone(zone):%Y-%m-%d %H:%M:%S}",
+                f"{at.astimezone(zone):%Y-%m-%d %H:%M:%S}" if at else "",
                 pk,
             ]
             for pk, status, code, at in found

@@ -62,7 +62,7 @@ class Screen:
     def _check(self, row: CampaignRow) -> None:
         if row.hidden:
             raise InvalidContent(_("This row is hidden or filtered out in the sheet."))
-        if not self._campaign.sheet and len(row.cells) > len(self._campaign.headings):
+        if row.shifted:
             raise InvalidContent(
                 _("This row has more cells than there are headings. Put values with separators in quotes.")
             )

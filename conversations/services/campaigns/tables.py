@@ -21,15 +21,22 @@ SAMPLE_ROWS = 50
 @dataclass(frozen=True)
 class Table:
     sheet: Sheet
-    headings: list[str]  # "" for a column that has none
-    heading_row: int  # 0 when the file has no headings; its columns are then A, B, C
+    heading_row: Row  # Numbered 0 when the file has no headings; its columns are then A, B, C
     phone_columns: list[int]  # The likeliest. Several when nothing tells them apart
 
     def rows(self) -> Iterator[Row]:
         for count, row in enumerate(self.sheet.rows(), start=1):
             sheets.check_row_count(count)
-            if row.number > self.heading_row:
+            if row.number > self.heading_row.number:
                 yield row
+
+    @property
+    def headings(self) -> list[str]:
+        return self.heading_row.cells
+
+    def is_shifted(self, row: Row) -> bool:
+        """A note in a column with no heading is fine, as Excel then makes every line as long."""
+        return row.fields > self.heading_row.fields and len(row.cells) > len(self.headings)
 
 
 def find_table(
@@ -95,12 +102,12 @@ def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
         letters = [
             get_column_letter(i + 1) for i in range(max((len(row.cells) for row in sample), default=0))
         ]
-        return Table(sheet, letters, 0, []) if sample else None
+        return Table(sheet, Row(0, letters), []) if sample else None
     if heading is sample[-1] and len(sample) < SAMPLE_ROWS:
         return None
     best = max(ranks(heading))
     columns = [column for column, rank in enumerate(ranks(heading)) if rank == best and best[1]]
-    return Table(sheet, heading.cells, heading.number, columns)
+    return Table(sheet, heading, columns)
 
 
 def _width(row: Row) -> int:

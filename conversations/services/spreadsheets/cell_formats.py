@@ -87,7 +87,7 @@ class CellFormats:
         locale = self._locale
         if tag := re.search(r"\[\$-(?:([0-9A-F]+)\]|([a-z]{2})-)", code, re.IGNORECASE):
             language = tag[2].lower() if tag[2] else _LANGUAGES.get(int(tag[1], 16) & 0xFF)
-            locale = Locale(language) if language in _LANGUAGES.values() else locale
+            locale = Locale(language) if language and language in _LANGUAGES.values() else locale
         if "[$-F800]" in code.upper() or "x-sysdate" in code:  # "Long date", which follows the reader
             return lambda value: locale.date_formats["full"].apply(_as_moment(value), locale)
         if code in (BUILTIN_FORMATS[14], BUILTIN_FORMATS[22], "General"):  # As does "Short date"
@@ -123,14 +123,16 @@ def _literal(token: str) -> str:
 
 
 def _as_moment(value: date | time | timedelta) -> datetime:
-    if isinstance(value, timedelta):
-        value = WINDOWS_EPOCH + value
+    if isinstance(value, datetime):
+        moment = value
+    elif isinstance(value, timedelta):
+        moment = WINDOWS_EPOCH + value
     elif isinstance(value, time):
-        value = datetime.combine(WINDOWS_EPOCH, value)
-    elif not isinstance(value, datetime):
-        value = datetime.combine(value, time())
+        moment = datetime.combine(WINDOWS_EPOCH, value)
+    else:
+        moment = datetime.combine(value, time())
     # A serial number can fall a hair short of its second.
-    return (value + timedelta(milliseconds=500)).replace(microsecond=0)
+    return (moment + timedelta(milliseconds=500)).replace(microsecond=0)
 
 
 def _date_part(tokens: list[str], index: int, locale: Locale) -> str | Callable[[datetime], str]:

@@ -54,7 +54,7 @@ def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
             raise unreadable(words % (number + 1)) from None
 
     def rows() -> Iterator[Row]:
-        return (Row(number, cells) for number, raw in numbered() if (cells := tidy(raw)))
+        return (Row(number, cells, fields=len(raw)) for number, raw in numbered() if (cells := tidy(raw)))
 
     for count, _record in enumerate((record for record in numbered() if any(record[1])), start=1):
         check_row_count(count)

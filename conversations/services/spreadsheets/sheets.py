@@ -19,6 +19,7 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     hidden: bool = False
+    fields: int = 0  # In a CSV file: how many its line has, the empty ones at its end included
 
 
 @dataclass(frozen=True)
