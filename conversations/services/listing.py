@@ -51,9 +51,11 @@ def _conditions() -> dict[str, Q]:
 
 @cache
 def _query(*conditions: str) -> Prepared[Conversation]:
+    # A caller's few conversations are found from their phone: the tenant's index would be walked whole.
+    tenant = "customer__tenant_id" if "caller" in conditions else "tenant_id"
     return Prepared(
         lambda: (
-            Conversation.objects.filter(tenant_id=Slot("tenant", models.UUIDField))
+            Conversation.objects.filter(**{tenant: Slot("tenant", models.UUIDField)})
             .filter(*(_conditions()[name] for name in conditions))
             .annotate(**_CUSTOMER)
             .order_by("-recency", "-id")

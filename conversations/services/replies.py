@@ -110,8 +110,9 @@ def _check_voice(actor: Actor, conversation: Conversation, last_message_id: UUID
         new := history.received_since(conversation, positions[0], MAX_NEW_MESSAGES_SHOWN)
     ):
         words = _("The customer has written since that message, so the reply was not sent.")
+        shown = new if actor.api_key is None or actor.api_key.may_use("get_conversation_messages") else []
         raise Refusal(
-            "new_messages", words, field="last_message_id", new_messages=new, last_message_id=new[0]["id"]
+            "new_messages", words, field="last_message_id", new_messages=shown, last_message_id=new[0]["id"]
         )
 
 

@@ -45,7 +45,9 @@ class Demo:
         self.env = clean_environment(DATA_DIR=str(processes.folder / "data"))
         ports = ("--port", str(self.port), "--sandbox-port", str(sandbox_port))
         log = processes.start("demo", [*COMMAND, "demo", *ports], self.env).log_path
-        self.key = eventually(lambda: re.search(r'Bearer (sn_[\w-]+)"', log.read_text()), timeout=150)[1]
+        eventually(lambda: re.search("Bearer sn_|Traceback", log.read_text()), timeout=150)
+        assert "Traceback" not in log.read_text(), log.read_text()
+        self.key = re.search(r"Bearer (sn_[\w-]+)", log.read_text())[1]
         self._customers = 0
 
     def tool(self, name, **arguments):

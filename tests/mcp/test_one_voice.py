@@ -6,6 +6,7 @@ from uuid import uuid4
 from conversations import clock
 from conversations.models import Event, Notification
 from conversations.services import replies, voice
+from conversations.services.api_keys import issue_key
 from conversations.services.arguments import Arguments
 from conversations.services.inbox import Inbox, Selection
 from tests.mcp.agent import Agent, details, fallback, ids_of, refusal, texts_delivered
@@ -39,6 +40,14 @@ def test_the_customer_writes_while_the_agent_thinks(agent, shop):
     agent.reply(conversation, text="Aquí va la 4821", last_message_id=news["last_message_id"])
     agent.reply(conversation, text="¿Algo más?", last_message_id=news["last_message_id"])
     assert texts_delivered(shop) == ["Aquí va la 4821", "¿Algo más?"]
+
+
+def test_a_key_that_may_not_read_is_not_shown_what_is_new(shop):
+    agent, conversation = Agent(issue_key(shop.tenant, name="writer", scopes=["reply"])[1]), shop.write()
+    own = agent.reply(conversation, text="Hola")["notification_id"]
+    shop.write("Mi cédula es 1700000001")
+    refused = refusal(agent.reply, conversation, text="¿Sí?", last_message_id=own)
+    assert (refused.code, details(refused)["new_messages"]) == ("new_messages", [])
 
 
 def test_a_message_that_meta_delivered_late_is_new_until_it_is_read(agent, shop):

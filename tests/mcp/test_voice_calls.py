@@ -2,6 +2,8 @@
 
 from uuid import uuid4
 
+import pytest
+from django.db import connection
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -123,3 +125,12 @@ def test_a_key_pinned_to_an_organization(agent, shop):
         assert agent.on_call(phone=ANA, organization_id=ours).ids() == ids_of(conversation)
     for other in (agent, agent.on_call(phone=ANA), agent.on_call(phone=ANA, organization_id="18")):
         assert refusal(other.list).code == refusal(other.reply, conversation, text="Hola").code == "forbidden"
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the size of the tables")
+def test_a_narrowed_list_starts_from_the_phone(key, django_assert_num_queries):
+    with django_assert_num_queries(2) as queries:
+        Agent(key).on_call(phone=ANA).list(window="open", awaiting_reply=True)
+    with connection.cursor() as cursor:
+        first_step = cursor.execute("EXPLAIN QUERY PLAN " + queries[1]["sql"]).fetchone()[-1]
+    assert "(phone_key=?)" in first_step
