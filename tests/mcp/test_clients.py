@@ -5,9 +5,11 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -22,16 +24,13 @@ from tests.support.stack import COMMAND, ROOT, Processes, clean_environment, eve
 pytestmark = pytest.mark.once
 
 SCRIPTS, INSTALLED = Path(__file__).parent / "clients", ROOT / ".mcp-clients"
+_WITH_HANDSHAKE = ("server-initialize", "server-session-lifecycle", "ping", "tools-list")
+_TRANSPORT = ("dns-rebinding-protection", "server-sse-multiple-streams")
 SCENARIOS = {
-    "2025-06-18": ("server-initialize", "ping", "tools-list"),
-    LEGACY: ("server-initialize", "ping", "tools-list", "dns-rebinding-protection"),
-    MODERN: (
-        "tools-list",
-        "http-header-validation",
-        "dns-rebinding-protection",
-        "server-stateless",
-        "caching",
-    ),
+    "2025-03-26": ("server-session-lifecycle",),
+    "2025-06-18": _WITH_HANDSHAKE,
+    LEGACY: (*_WITH_HANDSHAKE, *_TRANSPORT),
+    MODERN: ("tools-list", "http-header-validation", "server-stateless", "caching", *_TRANSPORT),
 }
 
 
@@ -176,6 +175,13 @@ def test_inspector(demo, run, era):
     assert [tool["name"] for tool in listed["tools"]] == TOOL_NAMES
     call = ("--method", "tools/call", "--tool-name", "list_conversations", "--tool-args-json", '{"limit":1}')
     assert len(json.loads(run(*inspect, *call, *options))["structuredContent"]["conversations"]) == 1
+
+
+def test_the_server_saves_a_keys_calls_by_itself(demo):
+    demo.tool("list_conversations")
+    with closing(sqlite3.connect(next(demo.processes.folder.rglob("*.sqlite3")), timeout=30)) as database:
+        query = "SELECT 1 FROM conversations_toolcall WHERE tool = 'list_conversations' AND outcome = 'ok'"
+        eventually(lambda: database.execute(query).fetchall(), timeout=60)
 
 
 def test_the_example_agent_clears_the_demo_and_wakes_for_a_new_question(demo):

@@ -103,6 +103,16 @@ def test_an_empty_list_says_how_to_write_first(agent, shop):
     assert "note" not in agent.list()
 
 
+def test_a_caller_who_never_wrote_gets_a_notification(shop, client):
+    change_key(shop, organization_id="17")
+    body = {"to": "099 000 0001", "template": "seguimiento", "language": "es", "parameters": ["Ana"]}
+    posted = client.post("/api/v1/notifications", body, "application/json", headers={"X-API-Key": shop.key})
+    assert texts_delivered(shop) == ["seguimiento"]
+    (listed,) = Agent(shop.key).on_call(phone=ANA, organization_id="17").list()["conversations"]
+    assert listed["id"] == posted.json()["conversation_id"]
+    assert (listed["window_open"], listed["service_window_expires_at"]) == (False, None)
+
+
 def test_the_calls_ids_stay_with_a_held_reply_too(shop):
     on_call = Agent(shop.key).on_call(phone=ANA, call_sid="C" * 500, agent_id=7)
     on_call.reply(shop.write(hours_ago=25), text="Luego", send_when_reopened=True, **fallback(shop))
