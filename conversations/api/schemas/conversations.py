@@ -59,6 +59,7 @@ class MessageQuery(s.Serializer):
 
 class MessagePage(Page, Window):
     messages = Message(many=True)
+    last_message_id = s.UUIDField(required=False, help_text="On the first page: pass it to a reply.")
 
 
 class Button(s.Serializer):
