@@ -84,9 +84,9 @@ class ApiView(APIView):
         return file
 
 
-def route(path: str, view: type[APIView], **options: Any) -> URLPattern:
+def route(path: str, view: type[APIView]) -> URLPattern:
     """`things/{id}`, with or without a final slash."""
-    return re_path("^" + path.replace("{", "(?P<").replace("}", ">[^/]+)") + "/?$", view.as_view(**options))
+    return re_path("^" + path.replace("{", "(?P<").replace("}", ">[^/]+)") + "/?$", view.as_view())
 
 
 def no_content() -> HttpResponse:

@@ -46,7 +46,7 @@ class Messages(ApiView):
 class Reply(ApiView):
     needs = {"POST": access.REPLY}
 
-    @documented("Reply", schemas.AcceptedReply, 202, body=schemas.NewReply)
+    @documented("Reply", schemas.AcceptedReply, 202, body=schemas.NewReply, idempotent=True)
     def post(self, request: Request, id: UUID) -> HttpResponse:
         return json_response(replies.reply(self.actor, id, self.body()), 202)
 

@@ -23,7 +23,7 @@ class Notifications(ApiView):
         """Every outbound message, replies too, newest first."""
         return json_response(list_notifications(self.actor, self.query()))
 
-    @documented("Send a notification", schemas.Acceptance, 202, body=schemas.NewNotification)
+    @documented("Send a notification", schemas.Acceptance, 202, body=schemas.NewNotification, idempotent=True)
     def post(self, request: Request) -> HttpResponse:
         """Queues an approved template to a phone, whether or not that customer has ever written."""
         return json_response(notifications.notify(self.actor, notifications.read_request(self.body())), 202)
@@ -32,7 +32,7 @@ class Notifications(ApiView):
 class Batch(ApiView):
     needs = {"POST": access.NOTIFY}
 
-    @documented("Send a batch", schemas.BatchResults, 202, body=schemas.NewBatch)
+    @documented("Send a batch", schemas.BatchResults, 202, body=schemas.NewBatch, idempotent=True)
     def post(self, request: Request) -> HttpResponse:
         """A refused notification harms no other."""
         return json_response(notify_batch(self.actor, self.body()), 202)
@@ -64,7 +64,7 @@ class Cancel(_Change):
 
 
 class Resend(_Change):
-    @documented("Resend a notification", schemas.NotificationDetail, 202)
+    @documented("Resend a notification", schemas.NotificationDetail, 202, idempotent=True)
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """A failed or unknown one, under the same id. The customer may get an unknown one twice."""
         self.check_kind(id)

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
 from conversations.api.schemas.common import Failure
 
+CSV = {(200, "text/csv"): OpenApiTypes.STR}
 _FAILURES = {
     400: "Bad input.",
     401: "No valid key.",
@@ -33,6 +35,7 @@ def documented(
     *,
     query: Any = None,
     body: Any = None,
+    idempotent: bool = False,
     also: dict[Any, Any] | None = None,
 ) -> Callable[[Any], Any]:
     """Describes a view's method, with its docstring. The serializers only describe: services validate."""
@@ -40,7 +43,7 @@ def documented(
     return extend_schema(
         summary=summary,
         operation_id=re.sub(r"\W+", "_", re.sub(r"\b(an?|the) ", "", summary.lower())),
-        parameters=[*([query] if query else []), *([_IDEMPOTENCY_KEY] if status == 202 else [])],
+        parameters=[*([query] if query else []), *([_IDEMPOTENCY_KEY] if idempotent else [])],
         request=body,
         responses={**({status: answer} if answer or status == 204 else {}), **failures, **(also or {})},
     )

@@ -4,6 +4,8 @@ from rest_framework.request import Request
 from conversations.api.access import Need, Role
 from conversations.api.base import ApiView, route
 from conversations.api.errors import json_response
+from conversations.api.openapi import CSV, documented
+from conversations.api.schemas import campaigns as schemas
 from conversations.models import Tenant
 from conversations.services.arguments import missing
 from conversations.services.reports import catalogue
@@ -13,6 +15,7 @@ from conversations.services.reports.periods import read_period
 class Report(ApiView):
     needs = {"GET": Need(("read",), role=Role.SUPERVISOR)}
 
+    @documented("Get a report", schemas.Report, query=schemas.ReportQuery, also=CSV)
     def get(self, request: Request) -> HttpResponseBase:
         query = self.query()
         if (name := query.choice("name", list(catalogue.MAKERS))) is None:

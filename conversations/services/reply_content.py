@@ -7,14 +7,19 @@ from django.utils.translation import gettext as _
 from conversations.services import reply_choices
 from conversations.services.arguments import Arguments, missing
 from conversations.services.refusals import Invalid
-from conversations.whatsapp.content import MAX_URL_LENGTH, Content, is_media_id, is_public_https_url
+from conversations.whatsapp.content import (
+    MAX_FILENAME,
+    MAX_URL_LENGTH,
+    Content,
+    is_media_id,
+    is_public_https_url,
+)
 
 MEDIA_TYPES = ("image", "video", "audio", "document", "sticker")
 MESSAGE_TYPES = ("text", *MEDIA_TYPES, "location", "reaction")
 MAX_EMOJI = 16
 MAX_TEXT = 4096
 MAX_CAPTION = 1024
-MAX_FILENAME = 240
 MAX_PLACE = 1000
 
 

@@ -12,11 +12,10 @@ from conversations.models import MediaFile, WhatsAppAccount
 from conversations.services import access
 from conversations.services.actors import Actor
 from conversations.services.refusals import Invalid, MetaFailed, TooLarge
-from conversations.services.reply_content import MAX_FILENAME
 from conversations.text import clean
 from conversations.whatsapp import media_types
 from conversations.whatsapp.client import CloudApi, MetaError
-from conversations.whatsapp.content import InvalidContent
+from conversations.whatsapp.content import MAX_FILENAME, InvalidContent
 from conversations.whatsapp.media_types import KB, MB, MediaType
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 MAX_URL_LENGTH = 4096
+MAX_FILENAME = 240
 _PRIVATE_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".home", ".home.arpa")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _MEDIA_ID = re.compile(r"[\w.=-]{1,256}", re.ASCII)

@@ -4,11 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from django.utils.translation import gettext as _
 
-from conversations.whatsapp.content import Content, InvalidContent, is_media_id, is_public_https_url
+from conversations.whatsapp.content import (
+    MAX_FILENAME,
+    Content,
+    InvalidContent,
+    is_media_id,
+    is_public_https_url,
+)
 
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 MEDIA_FORMATS = ("IMAGE", "VIDEO", "DOCUMENT")
@@ -189,9 +195,16 @@ def _checked(parameter: Parameter, value: str) -> str:
     return value
 
 
+def _file_name(url: str) -> str:
+    return "".join(filter(str.isprintable, unquote(urlsplit(url).path.rpartition("/")[2])))[-MAX_FILENAME:]
+
+
 def _on_wire(parameter: Parameter, value: str) -> dict[str, Any]:
     if parameter.type.upper() in MEDIA_FORMATS:
-        return {"type": parameter.type, parameter.type: {"id" if is_media_id(value) else "link": value}}
+        media = {"id" if is_media_id(value) else "link": value}
+        if parameter.type == "document" and "link" in media and (name := _file_name(value)):
+            media["filename"] = name  # Else the customer sees "Untitled".
+        return {"type": parameter.type, parameter.type: media}
     if parameter.type == "coupon_code":
         return {"type": "coupon_code", "coupon_code": value}
     if parameter.type == "url":

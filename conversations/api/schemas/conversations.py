@@ -4,7 +4,7 @@ from conversations.api.schemas.catalogue import FallbackTemplate
 from conversations.api.schemas.common import Page, SendError, cursor, limit, template_values, text
 from conversations.models.notifications import Status
 from conversations.services import reply_choices, reply_content
-from conversations.whatsapp.content import MAX_URL_LENGTH
+from conversations.whatsapp.content import MAX_FILENAME, MAX_URL_LENGTH
 from conversations.whatsapp.media_types import MAX_BYTES
 
 
@@ -84,7 +84,7 @@ class NewReply(s.Serializer):
     media_id = text(256)
     media_url = text(MAX_URL_LENGTH, "Public HTTPS. Meta fetches it.")
     caption = text(reply_content.MAX_CAPTION)
-    filename = text(reply_content.MAX_FILENAME)
+    filename = text(MAX_FILENAME)
     latitude = s.FloatField(required=False, min_value=-90, max_value=90)
     longitude = s.FloatField(required=False, min_value=-180, max_value=180)
     location_name = text(reply_content.MAX_PLACE)
