@@ -71,7 +71,7 @@ class Manual:
         done = subprocess.run(
             ["bash", "-c", script], cwd=self.folder, env=self.env, capture_output=True, text=True
         )
-        assert (done.returncode, done.stderr) == (0, "") and '"error":{' not in done.stdout, done.stdout
+        assert (done.returncode, done.stderr) == (0, "") and '{"error":' not in done.stdout, done.stdout
         self.env = dict(
             line.split("=", 1) for line in (self.folder / "variables").read_text().split("\0")[:-1]
         )
@@ -180,7 +180,6 @@ def test_a_100_mb_document_goes_up_and_comes_down_in_under_30_mb(served):
     copy = served.call("GET", path, preload_content=False)
     assert hashlib.file_digest(copy, "sha256").digest() == hashlib.sha256(document).digest()
     added = peak_memory(served.stack.web) - before
-    print(f"Added {added / MB:.1f} MB")
     assert added < 30 * MB
 
 
@@ -190,7 +189,7 @@ def test_the_reference_page_loads_nothing_from_elsewhere(served, chromium, tmp_p
         lambda url: not url.startswith(served.stack.url), lambda route: elsewhere.append(route.request.url)
     )
     page.goto(f"{served.stack.url}/api/v1/docs")
-    page.get_by_text("Send a notification").click()
-    page.get_by_text("Idempotency-Key").wait_for()
+    page.get_by_text("Send a notification", exact=True).click()
+    page.get_by_text("Idempotency-Key").first.wait_for()
     page.screenshot(path=tmp_path / "reference.png", full_page=True)
     assert not elsewhere
