@@ -3,7 +3,13 @@ from conversations.admin import (  # noqa: F401
     accounts,
     api_keys,
     audit,
+    events,
+    inbox,
+    members,
+    meta_apps,
     prices,
+    sign_in_accounts,
     templates,
     tenants,
+    webhooks,
 )

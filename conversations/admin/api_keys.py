@@ -1,38 +1,164 @@
+import json
+from datetime import timedelta
 from typing import Any
 
+from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
+from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, register
-from conversations.models import ApiKey
-from conversations.services.api_keys import issue_key, revoke_key
+from conversations import clock
+from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
+from conversations.models import ApiKey, ToolCall
+from conversations.models.api_keys import SCOPES, TOOL_SCOPES
+from conversations.services.api_keys import revoke_key
+from conversations.services.audit import Action
+from conversations.services.key_rotation import VOICE_SETTINGS, issue_like, rotate_key
+from conversations.services.refusals import Refusal
+
+SCOPE_WORDS = {
+    "read": _("read: see conversations, messages and templates"),
+    "reply": _("reply: answer in a conversation"),
+    "notify": _("notify: send notifications and campaigns"),
+    "manage": _("manage: act on conversations, and register event endpoints"),
+}
+
+
+class KeyForm(forms.ModelForm[ApiKey]):
+    scopes = Checkboxes(label=_("Scopes"), choices=[(scope, SCOPE_WORDS[scope]) for scope in SCOPES])
+    tools = Checkboxes(
+        label=_("MCP tools"),
+        choices=[(tool, tool) for tool in TOOL_SCOPES],
+        required=False,
+        help_text=_("A tool also needs its scope. The choice binds the matching API endpoints too."),
+    )
+    expires_at = MomentField(label=_("Expires"), required=False, help_text=_("Empty for never."))
+
+    def clean_expires_at(self) -> Any:
+        moment = self.cleaned_data["expires_at"]
+        if moment and "expires_at" in self.changed_data and moment <= clock.now():
+            raise forms.ValidationError(_("Choose a time in the future."))
+        return moment
+
+
+class RotateForm(forms.Form):
+    hours = forms.TypedChoiceField(
+        label=_("The old key stops working"),
+        coerce=int,
+        initial=24,
+        choices=[(0, _("Now")), (1, _("In an hour")), (24, _("In a day")), (168, _("In a week"))],
+    )
 
 
 @register(ApiKey)
 class ApiKeyAdmin(TenantAdmin[ApiKey]):
-    list_display = ("name", "prefix", "tenant", "last_used_at", "revoked_at")
-    fields = ("tenant", "name", "expires_at")
-    actions = ("revoke",)
+    purpose = _("Agents use a key on /mcp, and back ends on the JSON API.")
+    add_words = _("Issue a key")
+    allows = ("add", "change")
+    row_pages = ("rotate", "revoke")
+    form = KeyForm
+    list_display = ("name", "start", "state", "allowed", "last_use")
+    search_fields = ("name", "prefix")
+    ordering = ("-id",)
+    actions = ("revoke_selected",)
+    fieldsets = (
+        (None, {"fields": ("tenant", "name", "scopes", "tools", "expires_at")}),
+        (_("Voice platforms"), {"fields": VOICE_SETTINGS}),
+    )
 
-    def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> tuple[str, ...]:
-        return ("tenant",) if obj else ()
+    @admin.display(description=_("Key"))
+    def start(self, key: ApiKey) -> str:
+        return code(f"{key.prefix}…")
+
+    @admin.display(description=_("status"))
+    def state(self, key: ApiKey) -> str:
+        if key.revoked_at:
+            return badge(_("Revoked key"), "danger")
+        if not _is_live(key):
+            return badge(_("Expired"))
+        return badge(_("Will expire"), "warning") if key.expires_at else badge(_("Active"), "success")
+
+    @admin.display(description=_("Scopes"))
+    def allowed(self, key: ApiKey) -> str:
+        return ", ".join(key.scopes)
+
+    @admin.display(description=_("Last used"))
+    def last_use(self, key: ApiKey) -> str:
+        return ago(key.last_used_at)
+
+    def tools(self, request: HttpRequest, row: ApiKey) -> list[tuple[Any, str]]:
+        pages = [(_("Rotate"), self.url("rotate", row)), (_("Revoke"), self.url("revoke", row))]
+        return pages if _is_live(row) else []
+
+    def row_context(self, request: HttpRequest, row: ApiKey) -> dict[str, Any]:
+        return {
+            "calls": row.calls.all()[: ToolCall.KEPT_PER_KEY],
+            "facts": {
+                _("Status"): self.state(row),
+                _("Last used"): self.last_use(row),
+                _("Tools last listed"): ago(row.tools_listed_at),
+                _("Tools it saw"): row.tools_listed_count,
+            },
+        }
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"scopes": ["read", "reply"], "tools": list(TOOL_SCOPES)}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
-            return obj.save(update_fields=form.changed_data)
-        key, obj.secret = issue_key(obj.tenant, name=obj.name, expires_at=obj.expires_at)
-        obj.id = key.id
+            return super().save_model(request, obj, form, change)
+        key, obj.secret = issue_like(obj)
+        obj.id, obj.prefix = key.id, key.prefix
         return None
 
-    def response_add(
-        self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
-    ) -> HttpResponse:
-        context = {**self.admin_site.each_context(request), "title": "Your new key", "secret": obj.secret}
-        return TemplateResponse(request, "admin/new_api_key.html", context)
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        return self._show_once(request, obj, obj.secret)
 
-    @admin.action(description="Revoke")
-    def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
-        for key in keys:
+    def rotate(self, request: HttpRequest, old: ApiKey) -> HttpResponse:
+        def rotate(hours: int) -> HttpResponse:
+            if not _is_live(old):
+                raise Refusal("key_ended", str(_("This key no longer works. Issue a new one.")))
+            key, secret = rotate_key(old, overlap=timedelta(hours=hours))
+            self.record(request, Action.ROTATED, old, f"→ {key.prefix}…")
+            self.record(request, Action.ADDED, key)
+            return self._show_once(request, key, secret)
+
+        words = _("Issues a new key with the same settings.")
+        form = RotateForm(posted(request))
+        return self.ask(request, form, rotate, original=old, title=_("Rotate"), words=words)
+
+    def revoke(self, request: HttpRequest, key: ApiKey) -> HttpResponse:
+        def revoke() -> HttpResponse:
+            self.revoke_selected(request, self.get_queryset(request).filter(id=key.id))
+            return self.done(request, _("The key is revoked."), key)
+
+        words = _("It stops working within a second, for good.")
+        return self.confirm(request, key, revoke, _("Revoke"), words, danger=True)
+
+    @admin.action(description=_("Revoke"), permissions=["change"])
+    def revoke_selected(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
+        for key in keys.filter(revoked_at=None):
             revoke_key(key)
+            self.record(request, Action.REVOKED, key)
+
+    def _show_once(self, request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
+        url = f"{settings.PUBLIC_URL}/mcp" if settings.PUBLIC_URL else request.build_absolute_uri("/mcp")
+        bearer = f"Bearer {secret}"
+        server = {"type": "http", "url": url, "headers": {"Authorization": bearer}}
+        snippets = {
+            _("Key"): secret,
+            _("MCP client configuration"): json.dumps({"mcpServers": {"summit-notify": server}}, indent=2),
+            "Claude Code": (
+                f'claude mcp add --transport http summit-notify {url} --header "Authorization: {bearer}"'
+            ),
+        }
+        return self.render(
+            request, "admin/secret.html", title=_("Your new key"), original=key, snippets=snippets
+        )
+
+
+def _is_live(key: ApiKey) -> bool:
+    return not key.revoked_at and not (key.expires_at and key.expires_at <= clock.now())

@@ -18,7 +18,7 @@ class AboutFilter(admin.SimpleListFilter):
     parameter_name = "about"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        audited = ("apikey", "whatsappaccount", "template", "membership", "tenant", "customer")
+        audited = ("apikey", "whatsappaccount", "template", "membership", "user", "tenant", "customer")
         return [(name, _kind(name)) for name in audited]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
@@ -29,6 +29,7 @@ class AboutFilter(admin.SimpleListFilter):
 @register(AuditEntry)
 class AuditAdmin(TenantAdmin[AuditEntry]):
     allows = ()
+    purpose = _("Who signed in, and who changed, exported or erased what.")
     list_display = ("at", "who", "action", "subject", "detail")
     list_display_links = None
     list_filter = ("action", AboutFilter)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
@@ -15,11 +15,16 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import urlencode
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from conversations.admin.fields import tenant_field
+from conversations.admin.filters import TenantFilter
+from conversations.admin.scope import sees_several_tenants, user_of, within_reach
 from conversations.admin.site import site
-from conversations.models import Tenant, User
+from conversations.models import Tenant
 from conversations.services import audit
+from conversations.services.refusals import Refusal
 
 M = TypeVar("M", bound=Model)
 MOST_COUNTED = 10_000
@@ -27,17 +32,9 @@ MOST_COUNTED = 10_000
 register = partial(admin.register, site=site)
 
 
-def user_of(request: HttpRequest) -> User:
-    return cast(User, request.user)
-
-
-def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:
-    user, tenants = user_of(request), Tenant.objects.order_by("name")
-    return tenants if user.is_superuser else tenants.filter(id__in=user.administered_tenant_ids)
-
-
-def sees_several_tenants(request: HttpRequest) -> bool:
-    return user_of(request).is_superuser or len(user_of(request).administered_tenant_ids) > 1
+def posted(request: HttpRequest) -> Any:
+    """A form's data. Even an empty POST binds it, as a page that only asks to confirm has no fields."""
+    return request.POST if request.method == "POST" else None
 
 
 class CappedPaginator(Paginator[Any]):
@@ -47,20 +44,9 @@ class CappedPaginator(Paginator[Any]):
     def count(self) -> int:  # type: ignore[override]
         return cast(QuerySet[Any], self.object_list).order_by().values("pk")[:MOST_COUNTED].count()
 
-
-class TenantFilter(admin.SimpleListFilter):
-    title = _("tenant")
-    parameter_name = "tenant"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        self.tenant_path = model_admin.tenant_path
-        return list(tenants_of(request).values_list("slug", "name"))
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        if not self.value():
-            return queryset
-        tenant = tenants_of(request).filter(slug=self.value()).first()
-        return queryset.filter(**{self.tenant_path: tenant.id}) if tenant else queryset.none()
+    @property
+    def is_capped(self) -> bool:
+        return self.count == MOST_COUNTED
 
 
 class TenantAdmin(admin.ModelAdmin[M]):
@@ -70,6 +56,8 @@ class TenantAdmin(admin.ModelAdmin[M]):
     allows: tuple[str, ...] = ("add", "change", "delete")  # Besides viewing
     # Methods `(request, row)`, each served at <id>/<name>/ and named admin:conversations_<model>_<name>.
     row_pages: tuple[str, ...] = ()
+    purpose: Any = ""  # A sentence under the list's title
+    add_words: Any = _("Add")
 
     paginator = CappedPaginator
     list_per_page = 50
@@ -80,10 +68,7 @@ class TenantAdmin(admin.ModelAdmin[M]):
     # Who sees what
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
-        rows, user = super().get_queryset(request), user_of(request)
-        if user.is_superuser:
-            return rows
-        return rows.filter(**{f"{self.tenant_path}__in": user.administered_tenant_ids})
+        return within_reach(request, super().get_queryset(request), self.tenant_path)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
@@ -112,7 +97,7 @@ class TenantAdmin(admin.ModelAdmin[M]):
         if any("\0" in value for _name, values in request.GET.lists() for value in values):
             raise BadRequest("A filter holds a NUL character.")
         return super().changelist_view(
-            request, {"title": self.opts.verbose_name_plural, **(extra_context or {})}
+            request, {"title": capfirst(self.opts.verbose_name_plural), **(extra_context or {})}
         )
 
     def get_list_display(self, request: HttpRequest) -> Any:
@@ -130,22 +115,12 @@ class TenantAdmin(admin.ModelAdmin[M]):
 
     # Forms
 
-    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        kwargs["queryset"] = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
-        if db_field.related_model is Tenant:
-            kwargs["label"] = _("Tenant")
-            if not sees_several_tenants(request):
-                kwargs |= {
-                    "initial": user_of(request).administered_tenant_ids[0],
-                    "widget": forms.HiddenInput,
-                }
-        return super().formfield_for_foreignkey(db_field, request, **kwargs)
-
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if field and db_field.is_relation:  # Without Django's pop-up links to add and edit the other row
-            field.widget = getattr(field.widget, "widget", field.widget)
-        return field
+        if db_field.related_model is Tenant:
+            return tenant_field(request)
+        if db_field.is_relation:
+            kwargs["queryset"] = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
+        return db_field.formfield(**kwargs)
 
     def get_form(
         self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
@@ -154,6 +129,32 @@ class TenantAdmin(admin.ModelAdmin[M]):
         if obj and "tenant" in form.base_fields:  # Not read-only, which would skip its unique constraints
             form.base_fields["tenant"].disabled = True
         return form
+
+    def save_model(self, request: HttpRequest, obj: M, form: Any, change: bool) -> None:
+        """Only what was edited: a worker may have changed the rest since the row was read."""
+        obj.save(update_fields=form.changed_data if change else None)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load and list every row that goes with these."""
+        return [str(row) for row in objs], {}, set(), []
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if row := context["original"]:
+            context |= {
+                "title": str(row),
+                "tools": self.tools(request, row),
+                **self.row_context(request, row),
+            }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def tools(self, request: HttpRequest, row: M) -> list[tuple[Any, str]]:
+        """The buttons at the top of a row's page: words and URL."""
+        return []
+
+    def row_context(self, request: HttpRequest, row: M) -> dict[str, Any]:
+        return {}
 
     # Pages of our own
 
@@ -187,6 +188,38 @@ class TenantAdmin(admin.ModelAdmin[M]):
             request, template, {**self.admin_site.each_context(request), "opts": self.opts, **context}
         )
 
+    def ask(
+        self,
+        request: HttpRequest,
+        form: forms.BaseForm,
+        act: Callable[..., HttpResponse],
+        template: str = "admin/ask.html",
+        **context: Any,
+    ) -> HttpResponse:
+        """A form whose cleaned data goes to `act`, outside any transaction, so that it may call Meta."""
+        if form.is_valid():
+            try:
+                return act(**form.cleaned_data)
+            except Refusal as refusal:
+                form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+        return self.render(request, template, form=form, **context)
+
+    def confirm(
+        self,
+        request: HttpRequest,
+        row: M,
+        act: Callable[[], HttpResponse],
+        title: Any,
+        words: Any,
+        **context: Any,
+    ) -> HttpResponse:
+        form = forms.Form(posted(request))
+        return self.ask(request, form, act, original=row, title=title, words=words, **context)
+
+    def done(self, request: HttpRequest, words: Any, row: M | None = None) -> HttpResponse:
+        messages.success(request, words)
+        return redirect(self.url("change", row) if row else self.url("changelist"))
+
     # The audit trail takes the place of Django's log, which knows no tenant
 
     def tenant_id_of(self, row: M) -> UUID | None:
@@ -217,3 +250,22 @@ class TenantAdmin(admin.ModelAdmin[M]):
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         about = {"about": f"{self.opts.model_name}:{self.row(request, object_id).pk}"}
         return redirect(f"{reverse('admin:conversations_auditentry_changelist')}?{urlencode(about)}")
+
+
+class OperatorAdmin(TenantAdmin[M]):
+    """For rows that several tenants share."""
+
+    tenant_path = ""
+
+    def has_view_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return super().has_view_permission(request) and user_of(request).is_superuser
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        return (
+            super().get_queryset(request)
+            if user_of(request).is_superuser
+            else self.model._default_manager.none()
+        )
+
+    def tenant_id_of(self, row: M) -> None:
+        return None

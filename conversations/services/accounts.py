@@ -139,14 +139,18 @@ def _daily_limit(tier: Any) -> int | None:
     return int(match[1]) * (1000 if match[2] else 1) if match else None
 
 
-def _app_with_secret(app_secret: str, verify_token: str) -> MetaApp:
+def find_app(app_secret: str) -> MetaApp | None:
     def has_secret(app: MetaApp) -> bool:
         try:
             return hmac.compare_digest(app.secret.encode(), app_secret.encode())
         except UnreadableSecret:
             return False
 
-    app = next(filter(has_secret, MetaApp.objects.all()), None) or MetaApp(sealed_secret=seal(app_secret))
+    return next(filter(has_secret, MetaApp.objects.all()), None)
+
+
+def _app_with_secret(app_secret: str, verify_token: str) -> MetaApp:
+    app = find_app(app_secret) or MetaApp(sealed_secret=seal(app_secret))
     app.sealed_verify_token = seal(verify_token)
     app.save()
     return app

@@ -26,6 +26,13 @@ def record(
     entry.save()
 
 
+def record_for_account(action: str, user: User, *, by: User, detail: str = "") -> None:
+    """In the trail of each of the user's tenants. No tenant gets to watch the operator by adding them."""
+    tenant_ids = [] if user.is_superuser else list(user.memberships.values_list("tenant_id", flat=True))
+    for tenant_id in tenant_ids or [None]:
+        record(action, tenant_id=tenant_id, by=by, target=user, detail=detail)
+
+
 def _name_of(by: Actor | User | None) -> str:
     who = (by.user or by.api_key) if isinstance(by, Actor) else by
     return who.email if isinstance(who, User) else str(who or "")

@@ -24,7 +24,7 @@ def upload_media(actor: Actor, conversation_id: UUID, file: File) -> MediaFile:
     conversation = access.get_conversation(actor, conversation_id)
     account = WhatsAppAccount.objects.get(id=conversation.account_id)
     name = clean(file.name or "file")
-    media_type = _checked_type(file, name)
+    media_type = checked_type(file, name)
     media = MediaFile(
         tenant_id=actor.tenant_id,
         account_id=account.id,
@@ -45,7 +45,7 @@ def upload_media(actor: Actor, conversation_id: UUID, file: File) -> MediaFile:
     return media
 
 
-def _checked_type(file: File, name: str) -> MediaType:
+def checked_type(file: File, name: str) -> MediaType:
     try:
         media_type = media_types.identify(file, file.size, name)
     except InvalidContent as error:

@@ -3,8 +3,9 @@
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
-from conversations.models import Membership, Tenant, User
+from conversations.models import Conversation, Membership, Tenant, User
 from conversations.services.refusals import Invalid
 
 
@@ -27,7 +28,27 @@ def add_member(
         if password is not None:
             _check_password(password)
         user = User.objects.create_user(_checked_email(email), password, name=name[:200])
+    elif user.password_set_by_id not in (None, tenant.id):
+        words = _(
+            "Another company's admin chose this account's password. Its owner must first reset it by email, "
+            "or the operator must set another."
+        )
+        raise Invalid("email", words)
     return Membership.objects.update_or_create(tenant=tenant, user=user, defaults={"role": role})[0]
+
+
+def set_password(user: User, password: str, *, by_admin_of: Tenant | None) -> None:
+    """It ends the user's sessions. `by_admin_of` is None for the operator."""
+    _check_password(password)
+    user.set_password(password)
+    user.password_set_by = by_admin_of
+    user.save(update_fields=["password", "password_set_by"])
+
+
+@transaction.atomic
+def remove_member(member: Membership) -> None:
+    Conversation.objects.filter(tenant_id=member.tenant_id, assignee_id=member.user_id).update(assignee=None)
+    member.delete()
 
 
 def _checked_email(email: str) -> str:

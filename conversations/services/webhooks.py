@@ -19,6 +19,8 @@ def store_webhook(app_id: UUID, body: bytes) -> None:
 def replay(kept: UnappliedWebhook) -> None:
     """If it fails again, it is kept again."""
     with transaction() as changes:
-        if UnappliedWebhook.objects.filter(id=kept.id).delete()[0]:
-            store_webhook(kept.app_id, bytes(kept.body))
+        row = UnappliedWebhook.objects.filter(id=kept.id)
+        body = row.values_list("body", flat=True).first()
+        if body is not None and row.delete()[0]:
+            store_webhook(kept.app_id, bytes(body))
             changes.wake(Lane.WEBHOOKS)

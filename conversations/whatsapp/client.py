@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import parse_qsl, quote, urlencode, urljoin
 
 import urllib3
 from django.conf import settings
@@ -65,6 +65,15 @@ class CloudApi:
                 break
             query["after"] = after
         raise MetaError("Meta's list of templates does not come to an end.")
+
+    def upload_sample(self, chunks: Iterator[bytes], size: int, mime_type: str) -> str:
+        """For a template's media header, which takes a handle and no media id. "app" is the token's own."""
+        query = {"file_name": "sample", "file_length": str(size), "file_type": mime_type}
+        # The session's id ends in a query of its own.
+        session, _, signature = str(self.call("POST", "app", "uploads", query=query).get("id")).partition("?")
+        headers = {"Authorization": f"OAuth {self._token}", "file_offset": "0", "Content-Length": str(size)}
+        answer = self.call("POST", session, query=dict(parse_qsl(signature)), body=chunks, headers=headers)
+        return str(answer.get("h", ""))
 
     def mark_read(self, phone_number_id: str, wamid: str) -> None:
         body = {"messaging_product": "whatsapp", "status": "read", "message_id": wamid}

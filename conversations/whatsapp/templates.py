@@ -58,20 +58,20 @@ class Layout:
         self.parameters = self._find_parameters()
 
     def _find_parameters(self) -> list[Parameter]:
-        in_body = _placeholders(self.body)
+        in_body = placeholders(self.body)
         if self.is_one_time_code:
             return [Parameter("code", "body", "code", in_body[0] if in_body else "1")]
         found = []
         if self.header_format in MEDIA_FORMATS:
             found.append(Parameter("header", "header", self.header_format.lower()))
-        for key in _placeholders(self.header):
+        for key in placeholders(self.header):
             name = f"header_{key}" if key.isdecimal() or key in in_body else key
             found.append(Parameter(name, "header", "text", key))
         found += [Parameter(key, "body", "text", key) for key in in_body]
         for index, button in enumerate(self.buttons):
             if button["type"] == "COPY_CODE":
                 found.append(Parameter("coupon_code", "button", "coupon_code", button=index))
-            elif button["type"] == "URL" and (keys := _placeholders(button.get("url") or "")):
+            elif button["type"] == "URL" and (keys := placeholders(button.get("url") or "")):
                 found.append(Parameter(f"button_{index + 1}", "button", "url", keys[0], index))
         return found
 
@@ -167,7 +167,7 @@ class Layout:
         return {**shown, "buttons": buttons} if buttons else shown
 
 
-def _placeholders(text: str) -> list[str]:
+def placeholders(text: str) -> list[str]:
     keys = list(dict.fromkeys(PLACEHOLDER.findall(text)))
     return sorted(keys, key=int) if all(key.isdecimal() for key in keys) else keys
 

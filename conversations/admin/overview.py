@@ -1,0 +1,44 @@
+"""The admin's first page: what needs attention. It asks nothing of Meta, so it opens at once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import F
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from conversations.admin.scope import tenants_of, user_of, within_reach
+from conversations.models import AuditEntry, EventEndpoint, Template, UnappliedWebhook, WhatsAppAccount
+from conversations.services import checkups, heartbeat
+from conversations.services.pause_alerts import pause_words
+
+MOST_SHOWN = 8
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    numbers = within_reach(request, WhatsAppAccount.objects.select_related("tenant"))
+    return {
+        "numbers": numbers.order_by(F("paused_at").desc(nulls_last=True), "created_at")[:MOST_SHOWN],
+        "has_tenants": tenants_of(request).exists(),
+        "alerts": list(_alerts(request)),
+        "findings": checkups.check_installation() if user_of(request).is_superuser else [],
+        "entries": within_reach(request, AuditEntry.objects.order_by("-id"))[:MOST_SHOWN],
+    }
+
+
+def _alerts(request: HttpRequest) -> Iterator[tuple[str, str, str]]:
+    """The tone, the words, and the page to go to."""
+    if not heartbeat.live_workers():
+        yield "danger", _("No worker is running, so no message is sent or received."), ""
+    for account in within_reach(request, WhatsAppAccount.objects.exclude(paused_at=None))[:MOST_SHOWN]:
+        page = reverse("admin:conversations_whatsappaccount_change", args=[account.id])
+        yield "danger", f"{account}: {pause_words(account)}", page
+    troubles: tuple[tuple[Any, str], ...] = (
+        (Template.objects.filter(status__in=Template.STOPPED), _("Meta has rejected or stopped a template.")),
+        (EventEndpoint.objects.exclude(failing_since=None), _("An event endpoint is failing.")),
+        (UnappliedWebhook.objects.all(), _("Some of Meta's webhooks could not be applied.")),
+    )
+    for rows, words in troubles:
+        if within_reach(request, rows).exists():
+            yield "warning", words, reverse(f"admin:conversations_{rows.model._meta.model_name}_changelist")

@@ -1,0 +1,73 @@
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from conversations.admin.base import OperatorAdmin, posted, register
+from conversations.admin.fields import ago, badge
+from conversations.admin.members import PasswordForm
+from conversations.admin.scope import user_of
+from conversations.models import User
+from conversations.services import audit, users
+
+
+@register(User)
+class SignInAccountAdmin(OperatorAdmin[User]):
+    purpose = _("One for each person, whatever their tenants. Add people under Users.")
+    allows = ("change",)
+    row_pages = ("password", "second_factor")
+    list_display = ("email", "name", "roles", "state", "last_sign_in")
+    search_fields = ("email", "name")
+    ordering = ("email",)
+    fields = ("email", "roles", "name", "is_active")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("memberships__tenant")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
+        return ("email", "roles", *(["is_active"] if obj == request.user else []))
+
+    @admin.display(description=_("Role"))
+    def roles(self, user: User) -> str:
+        roles = (f"{member.tenant}: {member.get_role_display()}" for member in user.memberships.all())
+        return str(_("Operator")) if user.is_superuser else ", ".join(roles)
+
+    @admin.display(description=_("status"))
+    def state(self, user: User) -> str:
+        return badge(_("Active"), "success") if user.is_active else badge(_("Blocked"), "danger")
+
+    @admin.display(description=_("Last sign-in"))
+    def last_sign_in(self, user: User) -> str:
+        return ago(user.last_login)
+
+    def tools(self, request: HttpRequest, row: User) -> list[tuple[Any, str]]:
+        tools = [(_("Set a password"), self.url("password", row))]
+        if Authenticator.objects.filter(user=row).exists():
+            tools.append((_("Remove the second factor"), self.url("second_factor", row)))
+        return tools
+
+    def record(self, request: HttpRequest, action: str, row: User, detail: str = "") -> None:
+        audit.record_for_account(action, row, by=user_of(request), detail=detail)
+
+    def password(self, request: HttpRequest, user: User) -> HttpResponse:
+        def set_password(password: str) -> HttpResponse:
+            users.set_password(user, password, by_admin_of=None)
+            self.record(request, audit.Action.CHANGED, user, "password")
+            return self.done(request, _("The password is set."), user)
+
+        form = PasswordForm(posted(request))
+        return self.ask(request, form, set_password, original=user, title=_("Set a password"))
+
+    def second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
+        def remove() -> HttpResponse:
+            Authenticator.objects.filter(user=user).delete()
+            self.record(request, audit.Action.CHANGED, user, "second_factor")
+            return self.done(request, _("The second factor is removed."), user)
+
+        words = _(
+            "For someone who lost their phone and their recovery codes. Be sure that it is they who ask."
+        )
+        return self.confirm(request, user, remove, _("Remove the second factor"), words, danger=True)

@@ -1,0 +1,32 @@
+for (const button of document.querySelectorAll(".snippet button")) {
+  button.addEventListener("click", async () => {
+    const text = button.previousElementSibling;
+    getSelection().selectAllChildren(text); // Over plain HTTP there is no clipboard, and this is all.
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = button.dataset.copied;
+  });
+}
+
+document.addEventListener("click", ({ target }) => {
+  for (const filter of document.querySelectorAll(".filter[open]")) filter.open = filter.contains(target);
+});
+
+// A second click while Meta answers would issue or submit twice.
+let submittedAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - submittedAt < 2000) return event.preventDefault();
+  submittedAt = event.timeStamp;
+});
+
+// The preview may replace the example fields while one of them is being typed in.
+let typed = [];
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  typed = [...detail.target.querySelectorAll("input[id]")];
+});
+document.addEventListener("htmx:oobAfterSwap", () => {
+  for (const { id, value } of typed) {
+    const field = document.getElementById(id);
+    if (field) field.value = value;
+  }
+});
