@@ -124,7 +124,7 @@ def _body_problems(draft: Draft) -> Iterator[Problem]:
 def _variable_problems(draft: Draft, part: str) -> Iterator[Problem]:
     text = draft.texts[part]
     names = placeholders(text)
-    if re.search(r"\{\{|\}\}", re.sub(r"\{\{([a-z_]+|[0-9]+)\}\}", "-", text)):
+    if re.search(r"\{\{|\}\}", re.sub(r"\{\{([a-z_]+|[0-9]{1,3})\}\}", "-", text)):
         yield part, _("Write a variable as {{1}} or {{first_name}}: a number, or lowercase letters and _.")
     elif draft.is_named and any(name.isdecimal() for name in names):
         yield part, _("Use either numbers or names for the variables, not both.")
