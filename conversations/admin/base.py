@@ -89,7 +89,7 @@ class TenantAdmin(admin.ModelAdmin[M]):
         """Django allows a look-up on any column, by which a hash could be read letter by letter."""
         offered = [item[0] if isinstance(item, tuple) else item for item in self.list_filter]
         names = [getattr(item, "parameter_name", item) for item in (*offered, TenantFilter)]
-        return any(lookup == name or lookup.rpartition("__")[0] == name for name in names)
+        return lookup in names or (lookup.removesuffix("__exact") in offered)
 
     # Lists
 

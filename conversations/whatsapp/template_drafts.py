@@ -100,7 +100,7 @@ def _too_long(name: str, subject: str, text: str, limit: int) -> Iterator[Proble
 def _header_problems(draft: Draft) -> Iterator[Problem]:
     if draft.header_format != "TEXT":
         return
-    if not draft.header:
+    if not draft.header.strip():
         yield "header", _("Write the header, or choose to have none.")
     if re.search(r"[\n*~`\U0001F000-\U0001FAFF]", draft.header):
         yield "header", _("The header is one line, with no emoji or formatting.")

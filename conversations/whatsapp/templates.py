@@ -169,7 +169,7 @@ class Layout:
 
 def placeholders(text: str) -> list[str]:
     keys = list(dict.fromkeys(PLACEHOLDER.findall(text)))
-    return sorted(keys, key=int) if all(key.isdecimal() for key in keys) else keys
+    return sorted(keys, key=lambda key: (len(key), key)) if all(key.isdecimal() for key in keys) else keys
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

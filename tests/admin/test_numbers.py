@@ -19,7 +19,9 @@ NEW = {"phone_number_id": "200000000000777", "waba_id": "100000000000777", "acce
 
 @pytest.fixture
 def connect(world, admin, shop):
-    world.meta.add_number(NEW["phone_number_id"], waba_id=NEW["waba_id"], access_token=NEW["access_token"])
+    world.meta.add_number(
+        NEW["phone_number_id"], waba_id=NEW["waba_id"], access_token="new-token", app_secret="a"
+    )
     return lambda **fields: admin.add(WhatsAppAccount, **{"tenant": shop.tenant.id, **NEW, **fields})
 
 
