@@ -13,7 +13,7 @@ from tests.factories import PASSWORD
 from tests.support.stack import Stack, eventually, free_port, services
 from tests.support.world import ANA
 
-pytestmark = [pytest.mark.once, pytest.mark.processes]
+pytestmark = pytest.mark.once
 expect.set_options(timeout=30_000)
 SECOND = {"number": "200000000000202", "waba": "100000000000202", "token": "token-of-the-clinic"}
 

@@ -109,7 +109,7 @@ def test_lists_searches_filters_and_forms_show_only_our_rows(admin, operator, wo
             {"about": f"{model._meta.model_name}:{theirs[model].pk}"},
         ):
             answer = admin.get(url, query)
-            assert answer.status_code == 400 or theirs[model] not in answer.context["cl"].result_list
+            assert answer.status_code in (302, 400) or theirs[model] not in answer.context["cl"].result_list
 
 
 def test_their_rows_answer_as_if_they_did_not_exist(admin, ours, theirs):

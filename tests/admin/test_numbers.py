@@ -158,6 +158,7 @@ def test_a_silent_worker_and_a_dead_redis_are_problems(db, settings):
 
 
 def test_doctor_fails_only_on_a_problem(shop):
+    CloudApi(shop.account.access_token).subscribe(shop.account.waba_id)
     heartbeat.beat()
     call_command("doctor", stdout=(healthy := StringIO()))
     assert healthy.getvalue().endswith("No problem found.\n")
