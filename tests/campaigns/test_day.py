@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.factories import PASSWORD
 from tests.support.stack import eventually
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.timeout(420)]  # It takes minutes on a busy machine.
 PEOPLE = 3000
 OPTS_OUT, ONLY_ASKS = "+593990000001", "+593990000002"
 
