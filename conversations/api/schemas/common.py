@@ -1,7 +1,12 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers as s
+
+
+def example(**body: Any) -> Any:
+    """What the reference page offers to send."""
+    return extend_schema_serializer(examples=[OpenApiExample("Example", body, request_only=True)])
 
 
 def text(limit: int | None = None, about: str | None = None) -> s.CharField:

@@ -1,7 +1,7 @@
 from rest_framework import serializers as s
 
 from conversations.api.schemas.catalogue import FallbackTemplate
-from conversations.api.schemas.common import Page, SendError, cursor, limit, template_values, text
+from conversations.api.schemas.common import Page, SendError, cursor, example, limit, template_values, text
 from conversations.models.notifications import Status
 from conversations.services import reply_choices, reply_content
 from conversations.whatsapp.content import MAX_FILENAME, MAX_URL_LENGTH
@@ -74,6 +74,7 @@ class ListRow(s.Serializer):
     section = text(reply_choices.ROW_LIMITS["section"])
 
 
+@example(text="¿Estarás en casa?", buttons=[{"title": "Sí"}, {"title": "No"}])
 class NewReply(s.Serializer):
     message_type = s.ChoiceField(reply_content.MESSAGE_TYPES, default="text")
     buttons = Button(many=True, required=False, max_length=reply_choices.MAX_BUTTONS)

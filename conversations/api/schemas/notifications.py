@@ -1,11 +1,23 @@
 from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers as s
 
-from conversations.api.schemas.common import Failure, Page, SendError, cursor, limit, template_values, text
+from conversations.api.schemas.common import (
+    Failure,
+    Page,
+    SendError,
+    cursor,
+    example,
+    limit,
+    template_values,
+    text,
+)
 from conversations.models.notifications import PROGRESS, Kind, Status
 from conversations.services.notification_batches import MAX_BATCH
 
+_SHIPPED = {"to": "+593990000001", "template": "pedido_enviado", "parameters": ["Ana", "A-17"]}
 
+
+@example(**_SHIPPED)
 class NewNotification(s.Serializer):
     to = s.CharField(max_length=64, help_text="E.164, or a number of the tenant's country.")
     template = s.CharField(max_length=512, help_text="A name or a UUID.")
@@ -25,6 +37,7 @@ class Acceptance(s.Serializer):
     duplicate = s.BooleanField(required=False)
 
 
+@example(notifications=[_SHIPPED])
 class NewBatch(s.Serializer):
     notifications = NewNotification(many=True, min_length=1, max_length=MAX_BATCH)
 
