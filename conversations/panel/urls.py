@@ -1,4 +1,6 @@
+from django.conf import settings
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from conversations.panel import (
     actions,
@@ -33,6 +35,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/choose-template/", composer.choose_template, name="choose_template"),
     path("c/<uuid:conversation_id>/send-template/", composer.send_template, name="send_template"),
     path("c/<uuid:conversation_id>/<slug:action>/", actions.on_conversation, name="action"),
+    path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}panel/logo.svg")),
     path("preferences/", preferences.preferences, name="preferences"),
     path("switch-company/", preferences.switch_tenant, name="switch_tenant"),
 ]

@@ -35,11 +35,14 @@ class Performance:
 
     def play(self) -> None:
         """All the stories move together, so there are only as many waits as the longest has steps."""
+        usual_delay = self._sandbox.configure()["receipt_delay"]
+        self._sandbox.configure(receipt_delay=0)
         for turn in range(max(len(story.steps) for story in STORIES)):
             for story in STORIES:
                 if turn < len(story.steps):
                     self._act(story, turn)
             self._settle()
+        self._sandbox.configure(receipt_delay=usual_delay)
         for story in STORIES:
             if story.label:
                 label = Arguments({"name": story.label})

@@ -297,9 +297,11 @@ def test_files_quotes_places_and_later(sit, shop):
     assert ("context" in document, "context" in image) == (True, False)
 
     screen.box.evaluate("""box => {
-        const carrying = (name) => { const data = new DataTransfer(); data.items.add(new File(["hola"], name)); return data };
-        box.dispatchEvent(new ClipboardEvent("paste", { clipboardData: carrying("pegado.txt"), bubbles: true }));
-        box.dispatchEvent(new DragEvent("drop", { dataTransfer: carrying("soltado.txt"), bubbles: true }));
+        const [clipboardData, dataTransfer] = [new DataTransfer(), new DataTransfer()];
+        clipboardData.items.add(new File(["hola"], "pegado.txt"));
+        dataTransfer.items.add(new File(["hola"], "soltado.txt"));
+        box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+        box.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
     }""")
     screen.button("Quitar pegado.txt").click()
     screen.button("Quitar soltado.txt").click()
@@ -314,7 +316,8 @@ def test_files_quotes_places_and_later(sit, shop):
     page.get_by_label("Fecha y hora").fill(time.strftime("%Y-%m-%dT%H:%M", time.gmtime()))  # In five hours
     screen.button("Programar").click()
     screen.thread.get_by_role("button", name="Cancelar").click()
-    expect(screen.thread).to_contain_text("Cancelado")
+    screen.button("Copiar a mi respuesta").click()
+    expect(screen.box).to_have_value("¿Llegaste bien?")
 
     page.get_by_label("Agregar etiqueta").fill("VIP")
     page.keyboard.press("Enter")

@@ -1,7 +1,7 @@
 // The text boxes. A reply and a note have a box and a request each, so one cannot turn into the other.
 
 import { showAttachments } from "./attachments.js";
-import { changeDraft, newKey, readDraft } from "./drafts.js";
+import { changeDraft, joined, newKey, readDraft } from "./drafts.js";
 import { $, $$, hasKeyboard, on, openId, post, urlOf } from "./page.js";
 
 const TYPING_RENEWED_EVERY = 8000;
@@ -50,6 +50,10 @@ on("input", "#reply", (box) => {
 on("input", "#note", (box) => changeDraft(openId(), { note: box.value }));
 on("click", ".quote-it, #quoting button", ({ value, dataset }) => {
   changeDraft(openId(), { quote: value ? { id: value, words: dataset.words } : null, key: newKey() });
+  setMode("reply");
+});
+on("click", ".rewrite", ({ value }) => {
+  changeDraft(openId(), { text: joined(readDraft(openId()).text, value), key: newKey() });
   setMode("reply");
 });
 on("click", ".modes button", (button) => setMode(button.dataset.mode));

@@ -8,6 +8,7 @@ const PREFIX = "draft:";
 const nameOf = (id) => `${PREFIX}${inbox.dataset.seat}:${id}`;
 
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const joined = (first, second) => [first, second].filter(Boolean).join("\n");
 export const hasDraft = (id) => localStorage.getItem(nameOf(id)) !== null;
 
 export function readDraft(id) {

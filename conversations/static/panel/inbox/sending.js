@@ -3,12 +3,11 @@
 import { toast } from "../shell.js";
 import { isUploading } from "./attachments.js";
 import { showDialog } from "./dialogs.js";
-import { changeDraft, newKey, readDraft } from "./drafts.js";
+import { changeDraft, joined, newKey, readDraft } from "./drafts.js";
 import { $, inbox, on, openId, post, refresh, urlOf } from "./page.js";
 import { toEnd } from "./thread.js";
 
 const MAX_CAPTION = 1024;
-const joined = (first, second) => [first, second].filter(Boolean).join("\n");
 let queue = Promise.resolve(); // One request at a time keeps the order in which they were written
 let unfinished = 0;
 
