@@ -6,4 +6,4 @@ class ConversationsConfig(AppConfig):
     verbose_name = "Summit Notify"
 
     def ready(self) -> None:
-        from conversations.signin import trail  # noqa: F401 - it connects its receivers
+        from conversations.signin import former_addresses, trail  # noqa: F401 - they connect their receivers

@@ -21,6 +21,7 @@ class Lane(StrEnum):
     POSTING = "posting"
     TEMPLATES = "templates"
     CAMPAIGNS = "campaigns"
+    UPKEEP = "upkeep"
     DEADLINES = "deadlines"
     HEALTH = "health"
 

@@ -16,6 +16,11 @@ usage: summit-notify COMMAND [--help]
   create-api-key  Issue an API key
   create-user     Add a user to a tenant
   doctor          Check the installation and each number, and say what to fix
+  backup          Write the database and the media to one file
+  restore         Restore such a file, on SQLite or PostgreSQL
+  export-customer Write all that is held on a customer to a file
+  erase-customer  Erase all that is held on a customer
+  rotate-keys     Encrypt the stored secrets with the first of ENCRYPTION_KEYS
   sandbox         Run the stand-in for Meta alone
   help            List every command, Django's included\
 """

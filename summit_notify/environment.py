@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -30,6 +31,26 @@ def positive_number(name: str, default: float) -> float:
     return value
 
 
+def count(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not re.fullmatch(r"[0-9]{1,9}", value):
+        raise ImproperlyConfigured(f"{name} must be a whole number, 0 or more.")
+    return int(value)
+
+
+def flag(name: str) -> bool:
+    value = text(name, "false").lower()
+    if value not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
+        raise ImproperlyConfigured(f"{name} must be true or false.")
+    return value in ("true", "1", "yes", "on")
+
+
+def requires(name: str, *others: str) -> None:
+    """Half of a feature's settings would else leave it silently off."""
+    if text(name) and (missing := [other for other in others if not text(other)]):
+        raise ImproperlyConfigured(f"{missing[0]} is required when {name} is set.")
+
+
 def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     value = text(name, default)
     if not value:
@@ -42,6 +63,14 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     if not valid:
         raise ImproperlyConfigured(f"{name} must be a URL such as {schemes[0]}://host.")
     return value.rstrip("/")
+
+
+def origin(name: str) -> str:
+    value = url(name, ("https", "http"))
+    parts = urlsplit(value)
+    if parts.path or parts.query or parts.fragment or parts.username:
+        raise ImproperlyConfigured(f"{name} must be a URL with no path, such as https://notify.example.com.")
+    return parts.geturl()
 
 
 def postgresql(name: str) -> dict[str, Any]:
@@ -76,7 +105,8 @@ def fernet_keys(name: str, generated: dict[str, str]) -> list[str]:
             Fernet(key)
     except ValueError:
         raise ImproperlyConfigured(
-            f"{name} must be comma-separated Fernet keys. Make one with: openssl rand -base64 32"
+            f"{name} must be comma-separated Fernet keys. Make one with: "
+            "openssl rand -base64 32 | tr '+/' '-_'"
         ) from None
     return keys
 

@@ -22,6 +22,7 @@ from conversations.services.events import number_events
 from conversations.services.pause_alerts import send_next_alert
 from conversations.services.read_receipts import send_next_receipt
 from conversations.services.template_sync import sync_next_due
+from conversations.upkeep.pruning import prune
 from conversations.wakeups import Lane
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class Lanes:
             Job(Lane.EVENTS, number_events, every=0.5),
             Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),
             Job(Lane.POSTING, Poster(wake=lambda: self.wake(Lane.POSTING)).step, every=0.5),
+            Job(Lane.UPKEEP, prune, every=600),
             Job(Lane.MEDIA, copy_next_file, every=2, threads=3),
             Job(Lane.TEMPLATES, sync_next_due, every=5),
         ]

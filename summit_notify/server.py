@@ -1,5 +1,6 @@
 """Serves the WSGI application on Granian."""
 
+import copy
 import gc
 import os
 import signal
@@ -7,6 +8,7 @@ import threading
 from multiprocessing import parent_process
 from typing import Any
 
+from django.conf import settings
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -28,12 +30,12 @@ def serve(host: str, port: int, workers: int) -> None:
         blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
+        log_dictconfig=copy.deepcopy(settings.LOGGING),
     ).serve()
 
 
 def load() -> Any:
     """Runs in each serving process."""
-    from django.conf import settings
     from django.urls import get_resolver
 
     from summit_notify.wsgi import application

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
 from platformdirs import user_data_dir
 
 from summit_notify import environment
@@ -59,12 +60,30 @@ MEDIA_ROOT = DATA_DIR / "media"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
+environment.requires("S3_ENDPOINT_URL", "S3_BUCKET")
+environment.requires("S3_ACCESS_KEY_ID", "S3_BUCKET", "S3_SECRET_ACCESS_KEY")
+environment.requires("S3_SECRET_ACCESS_KEY", "S3_ACCESS_KEY_ID")
+if environment.text("S3_BUCKET"):
+    STORAGES = {
+        **global_settings.STORAGES,
+        "default": {
+            "BACKEND": "summit_notify.s3.Storage",
+            "OPTIONS": {
+                "bucket_name": environment.text("S3_BUCKET"),
+                "endpoint_url": environment.url("S3_ENDPOINT_URL", ("https", "http")) or None,
+                "region_name": environment.text("S3_REGION", "us-east-1"),
+                "access_key": environment.text("S3_ACCESS_KEY_ID") or None,
+                "secret_key": environment.text("S3_SECRET_ACCESS_KEY") or None,
+            },
+        },
+    }
+
 # Security
 
 SECRET_KEY = environment.secret("SECRET_KEY", _generated)
 ENCRYPTION_KEYS = environment.fernet_keys("ENCRYPTION_KEYS", _generated)
 
-PUBLIC_URL = environment.url("PUBLIC_URL", ("https", "http"))
+PUBLIC_URL = environment.origin("PUBLIC_URL")
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 # Loopback stays allowed, for health checks from the same machine.
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS]
@@ -76,21 +95,22 @@ if PUBLIC_URL:
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-
-# Sign-in
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
-        "img-src": ["'self'", "blob:"],  # blob: previews a picture before it is sent
+        "img-src": ["'self'", "blob:", "data:"],  # A picture before it is sent; the second factor's QR code
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "frame-ancestors": ["'none'"],
-        # Browsers hold a form's redirects to this too, and a provider's sign-in page may be on any host.
-        "form-action": None if environment.text("OIDC_ISSUER") else ["'self'"],
+        "form-action": ["'self'"],
     }
 }
+
+# Sign-in
 
 AUTH_USER_MODEL = "conversations.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -98,6 +118,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+PASSWORD_RESET_TIMEOUT = 2 * 3600
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
@@ -112,6 +133,28 @@ ACCOUNT_SESSION_REMEMBER = True
 MFA_ADAPTER = "conversations.signin.adapters.SecondFactorAdapter"
 MFA_TOTP_ISSUER = "Summit Notify"
 MFA_TOTP_TOLERANCE = 1
+# Throttling counts by the address that the outermost of our own proxies saw.
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.count("PROXY_COUNT", 1 if PUBLIC_URL.startswith("https:") else 0)
+
+environment.requires("OIDC_CLIENT_ID", "OIDC_ISSUER", "OIDC_CLIENT_SECRET")
+environment.requires("OIDC_CLIENT_SECRET", "OIDC_CLIENT_ID")
+environment.requires("OIDC_AUDIENCE", "OIDC_ISSUER")
+OIDC_ISSUER = environment.url("OIDC_ISSUER", ("https", "http"))
+OIDC_CLIENT_ID = environment.text("OIDC_CLIENT_ID")
+OIDC_AUDIENCE = environment.text("OIDC_AUDIENCE")
+if not OIDC_AUDIENCE:
+    environment.requires("OIDC_ISSUER", "OIDC_CLIENT_ID")
+if OIDC_CLIENT_ID:
+    SOCIALACCOUNT_ADAPTER = "conversations.signin.openid.Adapter"
+    SOCIALACCOUNT_LOGIN_ON_GET = True  # The pages' policy lets no form lead to another site.
+    _provider = {
+        "provider_id": "sso",
+        "name": "OpenID Connect",
+        "client_id": OIDC_CLIENT_ID,
+        "secret": environment.text("OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 
 # Limits
 
@@ -122,9 +165,12 @@ API_KEY_CACHE_SECONDS = 0.5  # How long another process may still accept a key t
 
 # The JSON API and events
 
-ALLOW_PRIVATE_ENDPOINTS = environment.env.bool("ALLOW_PRIVATE_ENDPOINTS", default=False)
+ALLOW_PRIVATE_ENDPOINTS = environment.flag("ALLOW_PRIVATE_ENDPOINTS")
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["conversations.api.access.KeyAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "conversations.api.access.KeyAuthentication",
+        *(["conversations.api.access_tokens.AccessTokenAuthentication"] if OIDC_AUDIENCE else []),
+    ],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "conversations.api.openapi.ApiSchema",
@@ -179,6 +225,8 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
+    *(["allauth.socialaccount.providers.openid_connect"] if OIDC_CLIENT_ID else []),
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -222,12 +270,13 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "summit_notify.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "conversations": {"level": "INFO"},
         "summit_notify": {"level": "INFO"},
+        "_granian": {"level": "ERROR"},
         "django": {"handlers": [], "level": "ERROR"},
     },
 }

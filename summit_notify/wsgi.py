@@ -16,7 +16,7 @@ from django.db import connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "summit_notify.settings")
 
-PROGRAM_PATHS = ("/mcp", "/api/", "/webhooks/", "/healthz")
+PROGRAM_PATHS = ("/mcp", "/api/", "/webhooks/", "/healthz", "/metrics")
 
 
 class ProgramHandler(WSGIHandler):

@@ -3,6 +3,7 @@ from conversations.admin import (  # noqa: F401
     accounts,
     api_keys,
     audit,
+    customers,
     events,
     inbox,
     members,

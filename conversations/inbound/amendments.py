@@ -3,7 +3,7 @@
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Amendment, Conversation, Message
-from conversations.services import events, threads
+from conversations.services import discarded_files, events, threads
 from conversations.whatsapp.incoming import IncomingMessage
 
 DELETED = {"body": "This message was deleted.", "deleted": True}
@@ -37,7 +37,10 @@ def apply_amendments(
 
 def _amend(changes: Changes, message: Message, amendment: Amendment) -> None:
     if amendment.payload is None:
+        file_id = message.media_id
         changes.set(message, payload=DELETED, search_text="", media_id=None)
+        if file_id:
+            discarded_files.discard_unused(changes, [file_id])
     elif not message.payload.get("deleted") and not amendment.payload.get("unreadable"):
         # Only words can be edited; the file stays the one that we copied.
         words = {key: amendment.payload.get(key) for key in ("body", "caption") if key in amendment.payload}

@@ -110,6 +110,10 @@ class Migration(migrations.Migration):
                 ("phone_search", models.TextField(blank=True)),
                 ("name_search", models.TextField(blank=True)),
             ],
+            options={
+                "verbose_name": "customer",
+                "verbose_name_plural": "customers",
+            },
         ),
         migrations.CreateModel(
             name="Label",
@@ -315,6 +319,16 @@ class Migration(migrations.Migration):
                         default=True,
                         help_text="Customers see blue ticks once staff have opened their message.",
                         verbose_name="send read receipts",
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Older messages and their files are deleted for good, and leave the reports. Empty keeps all.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(30)],
+                        verbose_name="days to keep messages",
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=conversations.clock.now, editable=False)),
@@ -664,6 +678,7 @@ class Migration(migrations.Migration):
                 ("copy_due_at", models.DateTimeField(null=True)),
                 ("copy_tries", models.PositiveIntegerField(default=0)),
                 ("copy_error", models.TextField(blank=True)),
+                ("discarded", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=conversations.clock.now)),
                 (
                     "account",
@@ -1629,6 +1644,12 @@ class Migration(migrations.Migration):
                 name="media_to_copy",
             ),
         ),
+        migrations.AddIndex(
+            model_name="mediafile",
+            index=models.Index(
+                condition=models.Q(("discarded", True)), fields=["id"], name="media_discarded"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="marketingconsent",
             constraint=models.UniqueConstraint(fields=("address", "tenant"), name="one_consent"),
@@ -1640,6 +1661,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="idempotencykey",
             constraint=models.UniqueConstraint(fields=("key", "tenant"), name="one_idempotency_key"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(condition=models.Q(("type", "changed")), fields=["id"], name="event_changed"),
         ),
         migrations.AddIndex(
             model_name="event",
@@ -1833,6 +1858,17 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(
                 condition=models.Q(("wamid__isnull", False)), fields=["wamid"], name="attempt_wamid"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(
+                    ("billable__isnull", True),
+                    models.Q(("status", "failed"), ("status", "unknown"), _connector="OR"),
+                ),
+                fields=["id"],
+                name="attempt_fruitless",
             ),
         ),
     ]

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from conversations.models.accounts import WhatsAppAccount
 from conversations.models.base import COPIED_KEY, PublicModel
@@ -26,6 +27,8 @@ class Customer(PublicModel):
     name_search = models.TextField(blank=True)
 
     class Meta:
+        verbose_name = _("customer")
+        verbose_name_plural = _("customers")
         constraints = [models.UniqueConstraint(fields=["phone_key", "account"], name="one_phone_holder")]
 
     def __str__(self) -> str:

@@ -30,6 +30,7 @@ class Event(PublicModel):
 
     class Meta:
         indexes = [
+            models.Index(fields=["id"], condition=Q(type="changed"), name="event_changed"),  # For pruning
             models.Index(fields=["id"], condition=Q(sequence__isnull=True), name="event_unnumbered"),
             models.Index(
                 fields=["tenant", "sequence"], condition=Q(sequence__isnull=False), name="event_feed"

@@ -21,11 +21,15 @@ class MediaFile(PublicModel):
     copy_due_at = models.DateTimeField(null=True)  # Null once copied, or given up
     copy_tries = models.PositiveIntegerField(default=0)
     copy_error = models.TextField(blank=True)
+    discarded = models.BooleanField(default=False)  # The row goes once its file is deleted
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
         indexes = [
-            models.Index(fields=["copy_due_at"], condition=Q(copy_due_at__isnull=False), name="media_to_copy")
+            models.Index(
+                fields=["copy_due_at"], condition=Q(copy_due_at__isnull=False), name="media_to_copy"
+            ),
+            models.Index(fields=["id"], condition=Q(discarded=True), name="media_discarded"),
         ]
 
     @property

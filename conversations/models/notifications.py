@@ -114,6 +114,10 @@ class Notification(models.Model):
         ]
 
 
+# Attempts that no report counts and no customer can quote, which alone are pruned.
+FRUITLESS = Q(billable__isnull=True) & (Q(status="failed") | Q(status="unknown"))
+
+
 class Attempt(PublicModel):
     """One call to Meta. Its id travels as biz_opaque_callback_data."""
 
@@ -129,4 +133,7 @@ class Attempt(PublicModel):
     pricing_category = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["wamid"], condition=Q(wamid__isnull=False), name="attempt_wamid")]
+        indexes = [
+            models.Index(fields=["wamid"], condition=Q(wamid__isnull=False), name="attempt_wamid"),
+            models.Index(fields=["id"], condition=FRUITLESS, name="attempt_fruitless"),
+        ]

@@ -58,6 +58,15 @@ class Tenant(PublicModel):
         default=True,
         help_text=_("Customers see blue ticks once staff have opened their message."),
     )
+    retention_days = models.PositiveSmallIntegerField(
+        _("days to keep messages"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(30)],
+        help_text=_(
+            "Older messages and their files are deleted for good, and leave the reports. Empty keeps all."
+        ),
+    )
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     class Meta:

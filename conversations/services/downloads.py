@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from conversations.models import MediaFile, Message
 from conversations.services import access
 from conversations.services.actors import Actor
-from conversations.services.refusals import NotFound, Refusal
+from conversations.services.refusals import NotFound, Refusal, StorageFailed
 from conversations.whatsapp import media_types
 
 CHUNK_BYTES = 256 * 1024
@@ -35,6 +35,8 @@ def media_response(
         file = media.file.storage.open(media.file.name)
     except FileNotFoundError:
         raise _gone() from None
+    except OSError:
+        raise StorageFailed from None
     # We give no validator, so an If-Range never matches.
     asked = None if "HTTP_IF_RANGE" in request.META else byte_range(request.META.get("HTTP_RANGE", ""), size)
     part = range(size) if asked is None else asked

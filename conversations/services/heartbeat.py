@@ -21,5 +21,6 @@ def beat() -> bool:
     return False
 
 
-def live_workers() -> int:
-    return WorkerHeartbeat.objects.filter(seen_at__gte=clock.now() - SILENT_AFTER).count()
+def live_workers(*, on_this_machine: bool = False) -> int:
+    live = WorkerHeartbeat.objects.filter(seen_at__gte=clock.now() - SILENT_AFTER)
+    return (live.filter(name__endswith=f"@{socket.gethostname()}") if on_this_machine else live).count()

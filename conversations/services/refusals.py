@@ -58,6 +58,13 @@ class MetaFailed(Refusal):
         super().__init__("meta_failed", message)
 
 
+class StorageFailed(Refusal):
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__("storage_failed", _("The file storage does not answer. Try again shortly."))
+
+
 def too_long(field: str, text: str, limit: int) -> Invalid:
     words = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
     return Invalid(field, words % {"name": field, "length": len(text), "limit": limit})

@@ -10,3 +10,7 @@ def take_turn(name: str) -> Turn | None:
         return found[0]
     turn, created = Turn.objects.get_or_create(name=name)
     return turn if created else None
+
+
+def wait_for_turn(name: str) -> None:
+    Turn.objects.select_for_update().get_or_create(name=name)

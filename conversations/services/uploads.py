@@ -11,7 +11,7 @@ from conversations.encryption import UnreadableSecret
 from conversations.models import MediaFile, WhatsAppAccount
 from conversations.services import access
 from conversations.services.actors import Actor
-from conversations.services.refusals import Invalid, MetaFailed, TooLarge
+from conversations.services.refusals import Invalid, MetaFailed, StorageFailed, TooLarge
 from conversations.text import clean
 from conversations.whatsapp import media_types
 from conversations.whatsapp.client import CloudApi, MetaError
@@ -39,7 +39,10 @@ def upload_media(actor: Actor, conversation_id: UUID, file: File) -> MediaFile:
     except (MetaError, UnreadableSecret) as error:
         raise MetaFailed(_("The file was not uploaded. %s") % error) from None
     file.seek(0)
-    media.file = default_storage.save(media.storage_name, file)
+    try:
+        media.file = default_storage.save(media.storage_name, file)
+    except OSError:
+        raise StorageFailed from None
     with transaction():
         media.save(force_insert=True)
     return media

@@ -11,6 +11,17 @@ import orjson
 from conversations.text import load_json
 
 # The lists in a change's value whose members are items.
+# Where an item names the customer whom it is from or for.
+ADDRESS_KEYS = (
+    "from_user_id",
+    "recipient_user_id",
+    "to_user_id",
+    "user_id",
+    "to",
+    "from",
+    "recipient_id",
+    "wa_id",
+)
 LISTS = ("messages", "statuses", "message_echoes", "user_preferences", "calls", "history", "state_sync")
 _MESSAGES_KEY = re.compile(rb'"messages"\s*:')
 
@@ -88,17 +99,7 @@ def _with_own_contacts(value: dict[str, Any], contacts: dict[str, Any], data: An
     """In a change with many senders, an item carries only its own sender's card."""
     if not contacts or not isinstance(data, dict):
         return value
-    keys = (
-        "from_user_id",
-        "recipient_user_id",
-        "to_user_id",
-        "user_id",
-        "to",
-        "from",
-        "recipient_id",
-        "wa_id",
-    )
-    own = [contacts[str(data[key])] for key in keys if str(data.get(key)) in contacts]
+    own = [contacts[str(data[key])] for key in ADDRESS_KEYS if str(data.get(key)) in contacts]
     return {**value, "contacts": own[:1]}
 
 

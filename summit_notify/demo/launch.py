@@ -25,6 +25,7 @@ REAL_SETTINGS = (
     "ENCRYPTION_KEYS",
     "PUBLIC_URL",
     "OIDC_",
+    "S3_",
     "WHATSAPP_",
 )
 

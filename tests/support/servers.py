@@ -14,7 +14,7 @@ import redis
 from tests.support.stack import eventually, free_port
 
 
-def _program(name):
+def program(name):
     found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
     if found is None and not os.environ.get("CI"):
         pytest.skip(f"{name} is not installed")
@@ -23,7 +23,7 @@ def _program(name):
 
 class OwnPostgres:
     def __enter__(self):
-        self._pg_ctl, self._folder, port = _program("pg_ctl"), tempfile.mkdtemp(), free_port()
+        self._pg_ctl, self._folder, port = program("pg_ctl"), tempfile.mkdtemp(), free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         if self._user:
             shutil.chown(self._folder, self._user)
@@ -47,7 +47,7 @@ class OwnPostgres:
 class OwnRedis:
     def __enter__(self):
         port = free_port()
-        command = [_program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+        command = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         self.url = f"redis://127.0.0.1:{port}/0"
         self._client = redis.Redis.from_url(self.url)

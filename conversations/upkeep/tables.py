@@ -1,0 +1,90 @@
+"""Every table as lines of JSON, the same from SQLite and from PostgreSQL.
+
+Django's dumpdata cuts times to milliseconds and reads no single snapshot; loaddata saves row by row.
+"""
+
+import base64
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import orjson
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.core.management.color import no_style
+from django.db import connection, connections
+
+from conversations.models import CacheEntry
+
+BATCH = 1000
+
+
+def models_by_table() -> dict[str, Any]:
+    """Less sessions and throttling counts, which nobody misses and a thief could use."""
+    return {
+        model._meta.db_table: model
+        for model in apps.get_models(include_auto_created=True)
+        if not model._meta.proxy and model not in (Session, CacheEntry)
+    }
+
+
+def columns(model: Any) -> list[str]:
+    return [field.column for field in model._meta.concrete_fields]
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Not `atomic`, which on SQLite would stop every writer for as long as this reads."""
+    with connection.cursor() as cursor:
+        is_sqlite = connection.vendor == "sqlite"
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            if not is_sqlite:
+                cursor.execute("SET LOCAL enable_seqscan = on")
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def dump(model: Any) -> Iterator[bytes]:
+    names = [field.attname for field in model._meta.concrete_fields]
+    for rows in _batches(model._base_manager.order_by().values_list(*names).iterator(BATCH)):
+        yield b"".join(orjson.dumps(row, default=_as_text, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+
+
+def _as_text(value: Any) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def empty_all() -> None:
+    _execute(connection.ops.sql_flush(no_style(), list(models_by_table()), allow_cascade=True))
+
+
+def load(model: Any, lines: Iterable[bytes]) -> None:
+    """The caller's transaction defers the foreign keys, so tables come in any order."""
+    fields, database = model._meta.concrete_fields, connections["default"]
+    names = ", ".join(map(database.ops.quote_name, columns(model)))
+    insert = f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({", ".join(["%s"] * len(fields))})'
+
+    def values(line: bytes) -> list[Any]:
+        pairs = zip(fields, orjson.loads(line), strict=True)
+        return [
+            None if v is None else field.get_db_prep_save(field.to_python(v), database) for field, v in pairs
+        ]
+
+    with connection.cursor() as cursor:
+        for rows in _batches(map(values, lines)):
+            cursor.executemany(insert, rows)
+    _execute(connection.ops.sequence_reset_sql(no_style(), [model]))
+
+
+def _execute(statements: Iterable[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+
+
+def _batches(items: Iterator[Any]) -> Iterator[list[Any]]:
+    while batch := list(islice(items, BATCH)):
+        yield batch

@@ -1,0 +1,40 @@
+from io import StringIO
+
+import orjson
+from django.core.management import call_command
+
+from conversations.upkeep import tables
+from tests.support.world import ANA
+
+PDF = b"%PDF-1.4 " + bytes(range(256)) * 400
+
+
+def run(*arguments):
+    """A management command, in this process. Returns all that it printed."""
+    call_command(
+        arguments[0].replace("-", "_"), *map(str, arguments[1:]), stdout=(said := StringIO()), stderr=said
+    )
+    return said.getvalue()
+
+
+def send_pdf(shop, phone=ANA, **fields):
+    media = shop.meta.add_media(PDF, "application/pdf")
+    message = {"type": "document", "document": {**media, "filename": "../factura.pdf"}}
+    conversation = shop.write(phone=phone, message=message, **fields)
+    shop.world.work()
+    return conversation
+
+
+def tables_that_mention(*words):
+    """Looks in every column of every table, whatever its type."""
+
+    def as_text(model):
+        rows = list(model._base_manager.values_list())
+        return orjson.dumps(rows, default=lambda value: str(bytes(value))).decode().lower()
+
+    found = {table: as_text(model) for table, model in tables.models_by_table().items()}
+    return {
+        table.removeprefix("conversations_")
+        for table, text in found.items()
+        if any(w.lower() in text for w in words)
+    }

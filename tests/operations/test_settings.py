@@ -1,0 +1,95 @@
+import ast
+import os
+import re
+import runpy
+import subprocess
+from unittest import mock
+
+import pytest
+from cryptography.fernet import Fernet
+from django.core.exceptions import ImproperlyConfigured
+
+from tests.support.stack import COMMAND, ROOT, clean_environment
+
+PRODUCTION = {
+    "DATABASE_URL": "postgresql://summit:hunter2@127.0.0.1/summit",
+    "SECRET_KEY": "k" * 64,
+    "ENCRYPTION_KEYS": Fernet.generate_key().decode(),
+}
+
+
+def load(**variables):
+    with mock.patch.dict(os.environ, PRODUCTION | variables, clear=True):
+        return runpy.run_path(str(ROOT / "summit_notify/settings.py"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", "mysql://summit:hunter2@db/summit"),
+        ("DATABASE_URL", "postgresql://summit:hunter2@db:port/summit"),
+        ("DATABASE_URL", "postgresql://summit:hunter2@db"),
+        ("REDIS_URL", "localhost:6379"),
+        ("SECRET_KEY", ""),
+        ("ENCRYPTION_KEYS", ""),
+        ("ENCRYPTION_KEYS", "hunter2"),
+        ("PUBLIC_URL", "notify.example.com"),
+        ("PUBLIC_URL", "https://example.com/notify"),
+        ("PROXY_COUNT", "-1"),
+        ("WHATSAPP_GRAPH_URL", "graph.facebook.com"),
+        ("WHATSAPP_TIMEOUT", "soon"),
+        ("WHATSAPP_TIMEOUT", "nan"),
+        ("API_RATE_LIMIT", "0"),
+        ("ALLOW_PRIVATE_ENDPOINTS", "perhaps"),
+        ("EMAIL_URL", "mail.example.com"),
+        ("OIDC_ISSUER", "https://id.example.com"),
+        ("OIDC_CLIENT_ID", "panel"),
+        ("OIDC_CLIENT_SECRET", "hunter2"),
+        ("OIDC_AUDIENCE", "api"),
+        ("S3_ENDPOINT_URL", "https://s3.example.com"),
+        ("S3_SECRET_ACCESS_KEY", "hunter2"),
+    ],
+)
+def test_a_missing_or_malformed_setting_is_named_and_not_quoted(name, value):
+    with pytest.raises(ImproperlyConfigured, match=name) as refusal:
+        load(**{name: value})
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_data_folder_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ImproperlyConfigured, match="DATA_DIR"):
+        load(DATABASE_URL="", DATA_DIR=str(tmp_path / "file"))
+
+
+def test_only_an_https_url_turns_on_secure_cookies_and_trusts_a_proxy():
+    plain, secure = load(PUBLIC_URL="http://10.0.0.5:8000"), load(PUBLIC_URL="HTTPS://Notify.example.com/")
+    assert ("SESSION_COOKIE_SECURE" in plain, plain["ALLAUTH_TRUSTED_PROXY_COUNT"]) == (False, 0)
+    assert (secure["SESSION_COOKIE_SECURE"], secure["ALLAUTH_TRUSTED_PROXY_COUNT"]) == (True, 1)
+    assert secure["CSRF_TRUSTED_ORIGINS"] == ["https://notify.example.com"]
+
+
+@pytest.mark.once
+def test_a_bad_setting_stops_start_up_in_one_line(tmp_path):
+    env = clean_environment(DATA_DIR=str(tmp_path), WHATSAPP_TIMEOUT="soon")
+    done = subprocess.run([*COMMAND, "serve"], env=env, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (1, "Cannot start: WHATSAPP_TIMEOUT must be a number above 0.\n")
+
+
+def test_the_manual_lists_every_variable_and_command():
+    calls = [
+        node
+        for node in ast.walk(ast.parse((ROOT / "summit_notify/settings.py").read_text()))
+        if isinstance(node, ast.Call)
+    ]
+    variables = {
+        call.args[0].value
+        for call in calls
+        if ast.unparse(call.func).startswith("environment.") and isinstance(call.args[0], ast.Constant)
+    }
+    commands = {
+        path.stem.replace("_", "-") for path in (ROOT / "conversations/management/commands").glob("[a-z]*.py")
+    }
+    listed = set(re.findall(r"`([\w-]+)", (ROOT / "docs/configuration.md").read_text()))
+    assert {"DATABASE_URL", "serve"} <= variables | commands
+    assert (variables | commands) - listed == set()
