@@ -45,6 +45,7 @@ class Job:
 class Lanes:
     def __init__(self) -> None:
         dispatcher = Dispatcher(wake=lambda: self.wake(Lane.SENDING))
+        poster = Poster(wake=lambda: self.wake(Lane.POSTING))
         self._jobs = [
             Job(Lane.WEBHOOKS, apply_next_batch, every=0.5),
             Job(Lane.SENDING, dispatcher.step, every=0.25, wind_down=dispatcher.wind_down),
@@ -54,7 +55,7 @@ class Lanes:
             Job(Lane.DEADLINES, meet_deadlines, every=1),
             Job(Lane.EVENTS, number_events, every=0.5),
             Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),
-            Job(Lane.POSTING, Poster(wake=lambda: self.wake(Lane.POSTING)).step, every=0.5),
+            Job(Lane.POSTING, poster.step, every=0.5, wind_down=poster.wind_down),
             Job(Lane.UPKEEP, prune, every=600),
             Job(Lane.MEDIA, copy_next_file, every=2, threads=3),
             Job(Lane.TEMPLATES, sync_next_due, every=5),

@@ -67,4 +67,5 @@ class EventDelivery(PublicModel):
                 fields=["endpoint", "due_at"], condition=Q(due_at__isnull=False), name="delivery_queue"
             ),
             models.Index(fields=["endpoint", "-id"], name="delivery_list"),
+            models.Index(fields=["endpoint", "-id"], condition=Q(status="failed"), name="delivery_failed"),
         ]

@@ -99,6 +99,7 @@ class Notification(models.Model):
                 condition=Q(status="failed")
                 | Q(status="unknown")
                 | Q(status="scheduled")
+                | Q(status="held")
                 | Q(status="cancelled"),
                 name="notification_rare_status",
             ),

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from conversations.posting import calls, queue
 from conversations.posting.calls import Outcome, Post
 
 PER_ENDPOINT = 16
+LAST_WAIT = 2
 CROWDED = 512  # With this many in flight, an endpoint gets one at a time.
 
 
@@ -40,10 +42,15 @@ class Poster:
                     asyncio.run_coroutine_threadsafe(self._make(post), self._loop)
         return False  # Each outcome wakes the lane.
 
-    def close(self) -> None:
-        if self._session:
-            asyncio.run_coroutine_threadsafe(self._session.close(), self._loop).result()
+    def wind_down(self) -> bool:
+        """Posts that end within a moment are recorded. The others are made again when their leases end."""
+        if "_loop" in vars(self):
+            asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
             self._loop.call_soon_threadsafe(self._loop.stop)
+            del self._loop
+        for endpoint_id, outcomes in self._collect().items():
+            queue.record_and_claim(endpoint_id, outcomes, room=0)
+        return False
 
     def _collect(self) -> defaultdict[UUID, dict[UUID, Outcome]]:
         """An outcome that then cannot be recorded costs one more post, when its lease ends."""
@@ -64,3 +71,10 @@ class Poster:
         self._session = self._session or calls.open_session()
         self._finished.append((post, await calls.send(self._session, post)))
         self._wake()
+
+    async def _finish(self) -> None:
+        posts = asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(posts, LAST_WAIT)
+        if self._session:
+            await self._session.close()

@@ -27,10 +27,10 @@ def receiver(settings):
 
 
 @pytest.fixture
-def poster():
+def poster(db):
     poster = Poster(wake=lambda: None)
     yield poster
-    poster.close()
+    poster.wind_down()
 
 
 @pytest.fixture
@@ -179,6 +179,17 @@ def test_a_dead_workers_post_is_made_by_another(api, shop, receiver, post_due, t
     time_machine.move_to(clock.now() + queue.LEASE)
     post_due()
     assert statuses(api, endpoint) == ["delivered"]
+
+
+def test_a_stopping_worker_records_what_ends_and_leaves_what_hangs(api, shop, receiver, poster):
+    with Receiver() as slow:
+        slow.may_answer.clear()
+        quick, hanging = register(api, receiver.url), register(api, slow.url)
+        emit(shop)
+        poster.step()
+        eventually(lambda: receiver.posts and slow.posts)
+        poster.wind_down()
+    assert (statuses(api, quick), statuses(api, hanging)) == (["delivered"], ["pending"])
 
 
 def test_removing_an_endpoint_mid_post_ends_its_posts(api, shop, receiver, poster, post_due):
