@@ -1,16 +1,15 @@
 """Finding a customer, to export or erase what is held on them."""
 
-import logging
 from tempfile import TemporaryFile
 from typing import Any
 
-from django.contrib import admin, messages
+from django import forms
+from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponseBase, HttpResponseNotAllowed
-from django.shortcuts import redirect
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, register
+from conversations.admin.base import TenantAdmin, posted, register
 from conversations.admin.scope import user_of
 from conversations.models import Customer
 from conversations.services import personal_data
@@ -18,9 +17,25 @@ from conversations.services.customer_erasure import erase
 from conversations.services.customer_export import write_export
 from conversations.services.personal_data import Person
 from conversations.services.phones import bare
+from conversations.services.refusals import StorageFailed
 from conversations.text import fold
 
-logger = logging.getLogger(__name__)
+EXPORT_HOLDS = _(
+    "The export is a zip file with their messages, files and staff's private notes, "
+    "from all of this tenant's numbers."
+)
+ERASURE_TAKES = _(
+    "This erases their conversations on all of this tenant's numbers, with messages, notes, files, events, "
+    "campaign rows and stored webhooks. Unsent messages do not go, and reports no longer count them. "
+    "It cannot be undone."
+)
+
+
+class EraseForm(forms.Form):
+    forget_opt_out = forms.BooleanField(
+        label=_("Also forget their opt-out, which holds their phone. Campaigns may then reach them again."),
+        required=False,
+    )
 
 
 @register(Customer)
@@ -56,34 +71,33 @@ class CustomerAdmin(TenantAdmin[Customer]):
         )
         return queryset.filter(match) if search_term else queryset, False
 
-    def export(self, request: HttpRequest, customer: Customer) -> HttpResponseBase:
-        if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
-        archive = TemporaryFile()  # noqa: SIM115 - the response closes it
-        try:
-            write_export(_person(customer), archive, by=user_of(request))
-        except OSError as error:
-            archive.close()
-            logger.warning("A customer's export failed: %s", error)
-            messages.error(request, _("Their files could not be read from the storage. Try again."))
-            return redirect(self.url("change", customer))
-        archive.seek(0)
-        return FileResponse(archive, as_attachment=True, filename=f"customer-{customer.id}.zip")
+    def tools(self, request: HttpRequest, row: Customer) -> list[tuple[Any, str]]:
+        return [(_("Export their data"), self.url("export", row)), (_("Erase"), self.url("erase", row))]
 
-    def erase(self, request: HttpRequest, customer: Customer) -> HttpResponseBase:
-        person = _person(customer)
-        if request.method == "POST":
-            erase(person, by=user_of(request), forget_opt_out="forget_opt_out" in request.POST)
-            messages.success(request, _("The customer was erased."))
-            return redirect(self.url("changelist"))
-        return self.render(
-            request,
-            "admin/conversations/customer/erase.html",
-            title=_("Erase this customer?"),
-            customer=customer,
-            person=person,
-            opted_out=person.consents().filter(opted_out=True).exists(),
-        )
+    def export(self, request: HttpRequest, customer: Customer) -> HttpResponse:
+        def download() -> Any:
+            archive = TemporaryFile()  # noqa: SIM115 - the response closes it
+            try:
+                write_export(_person(customer), archive, by=user_of(request))
+            except OSError:
+                archive.close()
+                raise StorageFailed from None
+            archive.seek(0)
+            return FileResponse(archive, as_attachment=True, filename=f"customer-{customer.id}.zip")
+
+        return self.confirm(request, customer, download, _("Export their data"), EXPORT_HOLDS)
+
+    def erase(self, request: HttpRequest, customer: Customer) -> HttpResponse:
+        person, form = _person(customer), EraseForm(posted(request))
+        if not person.consents().filter(opted_out=True).exists():
+            del form.fields["forget_opt_out"]
+
+        def for_good(forget_opt_out: bool = False) -> HttpResponse:
+            erase(person, by=user_of(request), forget_opt_out=forget_opt_out)
+            return self.done(request, _("The customer was erased."))
+
+        texts = {"title": _("Erase this customer?"), "words": ERASURE_TAKES, "go": _("Erase for good")}
+        return self.ask(request, form, for_good, original=customer, danger=True, **texts)
 
 
 def _person(customer: Customer) -> Person:

@@ -26,7 +26,7 @@ def record(
     entry.save()
 
 
-def record_for_account(action: str, user: User, *, by: User, detail: str = "") -> None:
+def record_for_account(action: str, user: User, *, by: User | None, detail: str = "") -> None:
     """In the trail of each of the user's tenants. No tenant gets to watch the operator by adding them."""
     tenant_ids = [] if user.is_superuser else list(user.memberships.values_list("tenant_id", flat=True))
     for tenant_id in tenant_ids or [None]:

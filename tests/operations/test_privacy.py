@@ -162,8 +162,8 @@ def test_an_admin_finds_exports_and_erases_only_their_own_customers(client, shop
         assert list(client.get(f"{pages}/", {"q": typed}).context["cl"].result_list) == [ours]
     for page in ("export", "erase"):
         assert client.post(f"{pages}/{theirs.id}/{page}/").status_code == 404
-    assert client.get(f"{pages}/{ours.id}/export/").status_code == 405
     assert len(ZipFile(io.BytesIO(client.post(f"{pages}/{ours.id}/export/").getvalue())).namelist()) == 2
+    assert f"{ours.id}/erase/" in client.get(f"{pages}/{ours.id}/change/").text
     assert "cannot be undone" in client.get(f"{pages}/{ours.id}/erase/").text
     client.post(f"{pages}/{ours.id}/erase/")
     assert list(Customer.objects.all()) == [theirs]
