@@ -108,7 +108,7 @@ def _rows(box: Inbox, ids: list[UUID], matches: dict[UUID, Message]) -> list[Row
     loaded = (
         Conversation.objects.select_related("customer", "assignee").prefetch_related("labels").in_bulk(ids)
     )
-    messages, failed = inbox_service.last_messages(ids) | matches, box.failed_among(ids)
+    messages = inbox_service.last_messages(ids) | matches
     return [
-        Row(loaded[id_], messages.get(id_), id_ in matches, id_ in failed) for id_ in ids if id_ in loaded
+        Row(loaded[id_], messages.get(id_), id_ in matches, id_ in box.failed) for id_ in ids if id_ in loaded
     ]

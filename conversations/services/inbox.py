@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
@@ -17,7 +18,7 @@ VIEWS = ("needs", "mine", "unassigned", "ai", "closing", "failed", "resolved", "
 COUNT_CAP = 999
 CLOSING_WITHIN = timedelta(hours=2)
 FAILURES_SHOWN_FOR = timedelta(days=30)
-MAX_FAILURES = 5000
+MAX_FAILURES = 2000
 _ORDER = {"needs": (WAITING_SINCE, "id"), "closing": ("last_customer_at", "id")}
 
 
@@ -73,8 +74,13 @@ class Inbox:
         needing = Inbox(self.tenant, self.user, Selection()).view("needs")
         return sum(map(bool, needing.values_list("unread_count", flat=True)[: COUNT_CAP + 1]))
 
-    def failed_among(self, ids: list[UUID]) -> set[UUID]:
-        return set(self._failures().filter(conversation__in=ids).values_list("conversation_id", flat=True))
+    @cached_property
+    def failed(self) -> set[UUID]:
+        """Resolving a conversation dismisses its failures. Those of campaigns show with the campaign."""
+        since = clock.microseconds(self.now - FAILURES_SHOWN_FOR)
+        recent = Notification.objects.filter(TROUBLED, tenant=self.tenant, position__gt=since)
+        open_ones = recent.filter(position__gt=F("conversation__resolved_position")).order_by("-position")
+        return set(open_ones.values_list("conversation_id", flat=True)[:MAX_FAILURES])
 
     def _condition(self, name: str) -> Q:
         opened_after = self.now - window.WINDOW
@@ -100,17 +106,10 @@ class Inbox:
                     last_customer_at__lte=opened_after + CLOSING_WITHIN,
                 ) & (Q(with_ai=False) | WAITING)
             case "failed":
-                newest = self._failures().order_by("-position").values("conversation_id")
-                return Q(id__in=newest[:MAX_FAILURES])
+                return Q(id__in=self.failed)
             case "resolved":
                 return Q(resolved_at__isnull=False)
         return Q()
-
-    def _failures(self) -> QuerySet[Notification]:
-        """Resolving a conversation dismisses its failures. Those of campaigns show with the campaign."""
-        since = clock.microseconds(self.now - FAILURES_SHOWN_FOR)
-        recent = Notification.objects.filter(TROUBLED, tenant=self.tenant, position__gt=since)
-        return recent.filter(position__gt=F("conversation__resolved_position"))
 
 
 def last_messages(ids: list[UUID]) -> dict[UUID, Message]:

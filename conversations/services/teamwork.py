@@ -81,7 +81,7 @@ def set_typing(actor: Actor, conversation_id: UUID, *, typing: bool) -> None:
     with transaction() as changes:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
         earlier = Typing.objects.filter(user=actor.user)
-        if typing:
+        if typing and actor.user:
             earlier.delete()
             Typing.objects.create(
                 conversation=conversation, user=actor.user, until=clock.now() + TYPING_LASTS

@@ -364,3 +364,26 @@ def test_a_lost_connection_and_an_ended_session_lose_nothing(sit, shop):
     page.keyboard.press("Enter")
     expect(screen.box).to_have_value("Sin terminar")
     screen.errors[:] = [error for error in screen.errors if not re.search("net::ERR_|401|htmx:", error)]
+
+
+def test_a_waiting_customer_sounds_and_shows_a_notice(sit, shop):
+    screen = sit()
+    page = screen.page
+    page.evaluate("""() => {
+        window.told = [];
+        document.hasFocus = () => false;
+        window.Notification = class extends EventTarget {
+            static requestPermission = async () => "granted";
+            constructor(title, { body }) { super(); told.push(`${title}: ${body}`) }
+        };
+    }""")
+    screen.button("Avisos y atajos").click()
+    page.get_by_label("Reproducir un sonido").check()
+    page.get_by_label("Mostrar avisos de escritorio").check()
+    page.evaluate(
+        "() => { OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => told.push('tone') }"
+    )
+    shop.write("¿Hay alguien?", name="Ana")
+    shop.world.work()
+    expect(page).to_have_title(re.compile(r"^\(1\) "))
+    assert set(page.evaluate("told")) == {"tone", "Ana: ¿Hay alguien?"}

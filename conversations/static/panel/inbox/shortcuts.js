@@ -14,6 +14,7 @@ function press(key) {
   if (control.closest(".details") && !control.checkVisibility()) inbox.classList.toggle("details-flipped");
   if (control.matches(FIELDS)) control.focus();
   else control.click();
+  if (control.matches("select")) control.showPicker?.(); // While it is closed, each arrow key would assign.
   return true;
 }
 
