@@ -89,6 +89,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
     def row_context(self, request: HttpRequest, row: WhatsAppAccount) -> dict[str, Any]:
         return {
             "pause": pause_words(row),
+            "needs_token": row.pause_reason in ("token_invalid", "permission_missing"),
             "callback_url": checkups.callback_url(row),
             "webhook_fields": accounts.WEBHOOK_FIELDS,
             "facts": {

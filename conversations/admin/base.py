@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import BadRequest, PermissionDenied
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -94,14 +96,23 @@ class TenantAdmin(admin.ModelAdmin[M]):
     # Lists
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if any("\0" in value for _name, values in request.GET.lists() for value in values):
-            raise BadRequest("A filter holds a NUL character.")
         return super().changelist_view(
             request, {"title": capfirst(self.opts.verbose_name_plural), **(extra_context or {})}
         )
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return (*self.list_display, self.tenant_path) if self._names_tenants(request) else self.list_display
+        return (*self.list_display, "tenant_of") if self._names_tenants(request) else self.list_display
+
+    @admin.display(description=_("tenant"))
+    def tenant_of(self, row: M) -> Any:
+        return attrgetter(self.tenant_path.replace("__", "."))(row)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[M]) -> Any:
+        try:
+            queryset.filter(pk__in=request.POST.getlist(ACTION_CHECKBOX_NAME))
+        except (ValidationError, ValueError):
+            raise BadRequest("A chosen id is malformed.") from None
+        return super().response_action(request, queryset)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
         return (TenantFilter, *self.list_filter) if self._names_tenants(request) else self.list_filter
@@ -223,9 +234,7 @@ class TenantAdmin(admin.ModelAdmin[M]):
     # The audit trail takes the place of Django's log, which knows no tenant
 
     def tenant_id_of(self, row: M) -> UUID | None:
-        found: Any = row
-        for name in self.tenant_path.split("__"):
-            found = getattr(found, name)
+        found = self.tenant_of(row)
         return getattr(found, "id", found)
 
     def record(self, request: HttpRequest, action: str, row: M, detail: str = "") -> None:

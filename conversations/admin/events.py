@@ -126,7 +126,7 @@ class DeliveryAdmin(TenantAdmin[EventDelivery]):
     purpose = _("Each event's way to each endpoint. One that fails is tried again for 3 days.")
     tenant_path = "endpoint__tenant"
     allows = ()
-    list_display = ("time", "kind", "to", "state", "attempts", "error")
+    list_display = ("time", "kind", "to", "state", "attempts", "last_failure")
     list_display_links = None
     list_select_related = ("endpoint",)
     list_filter = (
@@ -162,5 +162,5 @@ class DeliveryAdmin(TenantAdmin[EventDelivery]):
         return delivery.attempt_count
 
     @admin.display(description=_("Last error"))
-    def error(self, delivery: EventDelivery) -> str:
+    def last_failure(self, delivery: EventDelivery) -> str:
         return delivery.last_error

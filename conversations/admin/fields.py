@@ -1,6 +1,6 @@
 """Fields and cells that several pages use."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince
 from django.utils.translation import gettext_lazy as _
 
+from conversations import clock
 from conversations.admin.scope import sees_several_tenants, tenants_of
 
 
@@ -55,4 +56,7 @@ def code(text: Any) -> str:
 
 
 def ago(moment: datetime | None) -> str:
-    return _("%s ago") % timesince(moment, depth=1) if moment else str(_("Never"))
+    if moment is None:
+        return str(_("Never"))
+    is_recent = clock.now() - moment < timedelta(minutes=1)
+    return str(_("Just now")) if is_recent else _("%s ago") % timesince(moment, depth=1)

@@ -1,7 +1,9 @@
 from typing import Any
+from urllib.parse import unquote
 from zoneinfo import available_timezones
 
 from django.contrib import admin
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -19,7 +21,10 @@ MENU = (
     (_("Team"), {"membership": "users", "savedreply": "message-square-text", "label": "tag"}),
     (_("Programs"), {"apikey": "key-round", "eventendpoint": "webhook", "eventdelivery": "send"}),
     (_("Operator"), {"metaapp": "app-window", "user": "user-cog"}),
-    (_("Company"), {"tenant": "building-2", "customer": "contact", "auditentry": "scroll-text"}),
+    (
+        _("Company"),
+        {"tenant": "building-2", "customer": "contact", "pricerate": "coins", "auditentry": "scroll-text"},
+    ),
 )
 # allauth has the password pages, and no model has a page outside the admin.
 LEFT_OUT = ("password_change", "password_change_done", "view_on_site")
@@ -55,14 +60,16 @@ class Site(admin.AdminSite):
         return {**context, "menu": [group for group in menu if group[1]]}
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
-        def in_local_time(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def prepared(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            if "\0" in unquote(request.get_full_path()):  # PostgreSQL would refuse the query.
+                raise BadRequest("The address holds a NUL character.")
             # The locale middleware has set a user's own zone, and ends ours with the request.
             if self.has_permission(request) and not user_of(request).time_zone:
                 zone = tenants_of(request).order_by("created_at").values_list("time_zone", flat=True).first()
                 timezone.activate(zone if zone in TIME_ZONES else "UTC")
             return view(request, *args, **kwargs)
 
-        return super().admin_view(in_local_time, cacheable)
+        return super().admin_view(prepared, cacheable)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().index(request, {"title": _("Overview"), **overview.context(request)})

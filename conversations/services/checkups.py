@@ -57,7 +57,7 @@ def check_number(account: WhatsAppAccount) -> list[Finding]:
                 (_("Templates"), _templates),
             )
         ]
-    return [*findings, Finding(_("Webhook"), *_webhook(account)), Finding(_("Sending"), *_sending(account))]
+    return [*findings, Finding(_("Webhook"), *_webhook(account)), Finding(_("Queue"), *_sending(account))]
 
 
 def _redis() -> Verdict:

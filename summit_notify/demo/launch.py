@@ -26,6 +26,7 @@ REAL_SETTINGS = (
     "PUBLIC_URL",
     "OIDC_",
     "S3_",
+    "EMAIL_",
     "WHATSAPP_",
 )
 

@@ -28,7 +28,7 @@ def furnish(shop, mark, n=0):
     models.WhatsAppAccount.objects.filter(id=shop.account.id).update(verified_name=mark)
     user = shop.add_staff(email=f"{word}@example.com").user
     endpoint = register_endpoint(shop.agent, url=f"https://{word}.example.com/")
-    event = models.Event.objects.create(tenant=tenant, type="message.received")
+    event = models.Event.objects.create(tenant=tenant, type="message.received", sequence=0)
     audit.record("added", tenant_id=tenant.id, by=user)
 
     def create(model, **fields):
@@ -201,6 +201,13 @@ def test_every_page_opens_with_no_secret_and_nothing_inline(shop, operator, ours
 def test_lists_refuse_look_ups_that_they_do_not_offer(admin, query):
     for model in (models.ApiKey, models.Template):
         assert admin.get(f"{admin_url(model)}?{query}").status_code == 400
+
+
+def test_a_malformed_id_is_refused(admin):
+    for model in (models.Label, models.UnappliedWebhook):
+        chosen = {"action": "delete_selected", "_selected_action": "x"}
+        assert admin.post(admin_url(model), chosen).status_code == 400
+        assert admin.get(admin_url(model, "change", "x")).status_code == 302
 
 
 def test_a_lists_queries_do_not_grow_with_its_rows(shop, operator, ours):

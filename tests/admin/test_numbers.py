@@ -80,7 +80,7 @@ def test_the_operator_replaces_an_apps_secret(operator, shop):
 def test_replacing_the_token_sends_what_waited(admin, shop):
     kill_token(shop)
     assert "no longer accepts" in admin.get("/admin/").text
-    assert faults(check_number(shop.account)) == {"Token": "problem", "Sending": "problem"}
+    assert faults(check_number(shop.account)) == {"Token": "problem", "Queue": "problem"}
     assert "access_token" in errors(admin.do(shop.account, "token", access_token="still wrong"))
     admin.do(shop.account, "token", access_token="renewed")
     shop.world.work()

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
@@ -92,6 +94,21 @@ def test_the_preview_fills_in_examples_and_keeps_text_as_text(admin):
     assert "Hola &lt;b&gt;Ana &lt;script&gt;, <strong>ya</strong> {{2}}" in page
     assert "cannot start or end" in page
     assert 'name="example_body_2"' in page
+
+
+def test_templates_written_elsewhere_open(admin, shop, samples):
+    written = [
+        item
+        for path in samples.glob("pywa/templates/*/*.json")
+        for item in json.loads(path.read_text()).values()
+    ]
+    assert written
+    template = shop.template()
+    for item in written:
+        template.components, template.category = item["components"], item["category"].upper()
+        template.save()
+        assert 'class="bubble"' in admin.read(template)
+        assert admin.read(template, "edit")
 
 
 def test_each_rule_is_named_at_its_field(write):
