@@ -43,7 +43,7 @@ class CappedPaginator(Paginator[Any]):
     """Counting a whole table would cost more than showing its page. Filters and search reach the rest."""
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return cast(QuerySet[Any], self.object_list).order_by().values("pk")[:MOST_COUNTED].count()
 
     @property

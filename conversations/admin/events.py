@@ -112,13 +112,9 @@ class EndpointFilter(admin.SimpleListFilter):
         ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[EventDelivery]) -> QuerySet[EventDelivery]:
-        if not self.value():
+        if not (chosen := self.value()):
             return queryset
-        return (
-            queryset.filter(endpoint=self.value())
-            if self.value() in dict(self.lookup_choices)
-            else queryset.none()
-        )
+        return queryset.filter(endpoint_id=chosen) if chosen in dict(self.lookup_choices) else queryset.none()
 
 
 @register(EventDelivery)

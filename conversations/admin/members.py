@@ -81,7 +81,9 @@ class MemberAdmin(TenantAdmin[Membership]):
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return super().formfield_for_dbfield(db_field, request, help_text=ROLE_HELP, **kwargs)
 
-    def construct_change_message(self, request: HttpRequest, form: Any, *args: Any) -> str:
+    def construct_change_message(
+        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
+    ) -> Any:
         return f"{form.initial['role']} → {form.instance.role}" if form.changed_data else ""
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:

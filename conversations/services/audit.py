@@ -28,8 +28,8 @@ def record(
 
 def record_for_account(action: str, user: User, *, by: User | None, detail: str = "") -> None:
     """In the trail of each of the user's tenants. No tenant gets to watch the operator by adding them."""
-    tenant_ids = [] if user.is_superuser else list(user.memberships.values_list("tenant_id", flat=True))
-    for tenant_id in tenant_ids or [None]:
+    tenant_ids: list[UUID | None] = [member.tenant_id for member in user.memberships.all()]
+    for tenant_id in tenant_ids if tenant_ids and not user.is_superuser else [None]:
         record(action, tenant_id=tenant_id, by=by, target=user, detail=detail)
 
 

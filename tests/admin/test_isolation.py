@@ -178,6 +178,7 @@ def test_a_row_never_moves_to_another_tenant(operator, ours, theirs):
     assert (label.name, label.tenant) == ("moved", ours[models.Tenant])
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("role", ["staff", "supervisor"])
 def test_other_roles_open_no_page(shop, ours, role):
     client = AdminClient(shop.add_staff(role).user)
@@ -187,6 +188,7 @@ def test_other_roles_open_no_page(shop, ours, role):
     assert client.get("/admin/", follow=True).status_code == 403
 
 
+@pytest.mark.once
 def test_every_page_opens_with_no_secret_and_nothing_inline(shop, operator, ours):
     secrets = (shop.account.access_token, shop.account.app.secret, shop.account.app.verify_token, shop.key)
     for model, row in ours.items():
@@ -201,6 +203,12 @@ def test_every_page_opens_with_no_secret_and_nothing_inline(shop, operator, ours
 def test_lists_refuse_look_ups_that_they_do_not_offer(admin, query):
     for model in (models.ApiKey, models.Template):
         assert admin.get(f"{admin_url(model)}?{query}").status_code == 400
+
+
+def test_a_customers_page_offers_export_and_erasure(admin, shop):
+    customer = shop.write().customer
+    page = admin.read(customer)
+    assert all(admin_url(models.Customer, name, customer) in page for name in ("export", "erase"))
 
 
 def test_a_malformed_id_is_refused(admin):

@@ -111,6 +111,7 @@ def test_templates_written_elsewhere_open(admin, shop, samples):
         assert admin.read(template, "edit")
 
 
+@pytest.mark.once
 def test_each_rule_is_named_at_its_field(write):
     link = {"button1_kind": "URL", "button1_label": "Ver"}
     reply = {f"button{n}_{k}": v for n in (1, 3) for k, v in (("kind", "QUICK_REPLY"), ("label", "Sí"))}
@@ -148,6 +149,7 @@ buttons = st.sampled_from(
 )
 
 
+@pytest.mark.once
 @settings(max_examples=400)
 @given(header=texts, body=texts, chosen=st.lists(buttons, max_size=4))
 def test_what_passes_our_rules_passes_the_sandboxs_and_reads_back_the_same(header, body, chosen):
