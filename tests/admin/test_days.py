@@ -63,7 +63,8 @@ def sign_in(site, chromium):
 
 def go(page, *links):
     for name in links:
-        page.get_by_role("link", name=name).first.click()
+        with page.expect_navigation():
+            page.get_by_role("link", name=name).first.click()
 
 
 def submit(page, button, fields):
@@ -71,7 +72,8 @@ def submit(page, button, fields):
         field = page.get_by_label(label, exact=True)
         is_list = field.evaluate("field => field.tagName") == "SELECT"
         field.select_option(label=value) if is_list else field.fill(value)
-    page.get_by_role("button", name=button, exact=True).click()
+    with page.expect_navigation():
+        page.get_by_role("button", name=button, exact=True).click()
 
 
 def assert_accessible(page):
