@@ -96,7 +96,11 @@ class CustomerAdmin(TenantAdmin[Customer]):
             erase(person, by=user_of(request), forget_opt_out=forget_opt_out)
             return self.done(request, _("The customer was erased."))
 
-        texts = {"title": _("Erase this customer?"), "words": ERASURE_TAKES, "go": _("Erase for good")}
+        texts: dict[str, Any] = {
+            "title": _("Erase this customer?"),
+            "words": ERASURE_TAKES,
+            "go": _("Erase for good"),
+        }
         return self.ask(request, form, for_good, original=customer, danger=True, **texts)
 
 

@@ -1,5 +1,6 @@
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin
@@ -114,7 +115,9 @@ class EndpointFilter(admin.SimpleListFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[EventDelivery]) -> QuerySet[EventDelivery]:
         if not (chosen := self.value()):
             return queryset
-        return queryset.filter(endpoint_id=chosen) if chosen in dict(self.lookup_choices) else queryset.none()
+        return (
+            queryset.filter(endpoint=UUID(chosen)) if chosen in dict(self.lookup_choices) else queryset.none()
+        )
 
 
 @register(EventDelivery)
