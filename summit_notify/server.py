@@ -4,9 +4,10 @@ import copy
 import gc
 import os
 import signal
+import sys
 import threading
 from multiprocessing import parent_process
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from granian import Granian
@@ -14,6 +15,12 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 THREADS = 8  # Each holds a database connection.
+
+
+def become_server(host: str, port: int, workers: int) -> NoReturn:
+    """The parent only watches its children, so it starts afresh and drops what migrating loaded."""
+    command = [sys.executable, "-P", "-m", __name__, host, str(port), str(workers)]
+    os.execve(sys.executable, command, {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
 
 
 def serve(host: str, port: int, workers: int) -> None:
@@ -60,3 +67,7 @@ def _end_with_parent() -> None:
     if parent := parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -10,4 +10,4 @@ class CacheEntry(models.Model):
     expires = models.DateTimeField(db_index=True)
 
     class Meta:
-        db_table = settings.CACHES["default"]["LOCATION"]
+        db_table = str(settings.CACHES["default"]["LOCATION"])

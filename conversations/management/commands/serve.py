@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
 from conversations.management import base
-from summit_notify.server import serve
+from summit_notify.server import become_server
 
 
 class Command(base.Command):
@@ -30,4 +30,4 @@ class Command(base.Command):
         connection.close()
         self.stdout.write(f"Serving on http://{host}:{port}")
         self.stdout.flush()
-        serve(str(address[0]), port, workers)
+        become_server(str(address[0]), port, workers)
