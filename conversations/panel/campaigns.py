@@ -14,7 +14,6 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
-from openpyxl.utils import get_column_letter
 
 from conversations import clock
 from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccount
@@ -24,8 +23,7 @@ from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls, drafts, results, rows
 from conversations.services.campaigns.mapping import values_of
 from conversations.services.refusals import Invalid, Refusal
-from conversations.services.spreadsheets import locales
-from conversations.services.spreadsheets.cell_formats import CellFormats
+from conversations.services.spreadsheets import locales, sheets
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.templates import Layout
 
@@ -67,6 +65,8 @@ def new_campaign(request: PanelRequest) -> HttpResponse:
 
 def _number_styles(names: list[str]) -> dict[str, str]:
     """One locale for each way of writing an amount and a date, under an example of it."""
+    from conversations.services.spreadsheets.cell_formats import CellFormats  # Loads openpyxl
+
     styles: dict[str, str] = {}
     for name in names:
         formats = CellFormats(locales.named(name))
@@ -118,7 +118,7 @@ def _mapping_form(campaign: Campaign) -> dict[str, Any]:
     columns = [
         (
             index,
-            " · ".join(filter(None, [heading or get_column_letter(index + 1), examples.get(index, "")[:30]])),
+            " · ".join(filter(None, [heading or sheets.column_letter(index), examples.get(index, "")[:30]])),
         )
         for index, heading in enumerate(campaign.headings)
     ]

@@ -7,12 +7,10 @@ from typing import IO
 
 from babel import Locale
 from django.utils.translation import gettext as _
-from openpyxl.utils import get_column_letter
 
 from conversations.services.campaigns.phone_cells import heading_rank, heading_words, looks_like_phone
 from conversations.services.refusals import Invalid
-from conversations.services.spreadsheets import delimited, sheets, workbooks
-from conversations.services.spreadsheets.cell_formats import CellFormats
+from conversations.services.spreadsheets import sheets
 from conversations.services.spreadsheets.sheets import Row, Sheet
 
 SAMPLE_ROWS = 50
@@ -60,6 +58,10 @@ def find_table(
 def _open(file: IO[bytes], locale: Locale) -> list[Sheet]:
     """By its first bytes, since names lie."""
     data = file.read(sheets.MAX_FILE_BYTES + 1)
+    # The readers take over 10 MB, so only a process that is given a file loads them.
+    from conversations.services.spreadsheets import delimited, workbooks
+    from conversations.services.spreadsheets.cell_formats import CellFormats
+
     if len(data) > sheets.MAX_FILE_BYTES:
         raise sheets.too_large(_("The file is over %d MB.") % (sheets.MAX_FILE_BYTES >> 20))
     if data.startswith(b"PK\x03\x04"):
@@ -99,9 +101,7 @@ def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
         candidates, key=lambda row: (max(ranks(row))[0], _width(row), max(ranks(row))), default=None
     )
     if heading is None:
-        letters = [
-            get_column_letter(i + 1) for i in range(max((len(row.cells) for row in sample), default=0))
-        ]
+        letters = [sheets.column_letter(i) for i in range(max((len(row.cells) for row in sample), default=0))]
         return Table(sheet, Row(0, letters), []) if sample else None
     if heading is sample[-1] and len(sample) < SAMPLE_ROWS:
         return None

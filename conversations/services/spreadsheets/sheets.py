@@ -38,6 +38,12 @@ def tidy(cells: list[str]) -> list[str]:
     return cells
 
 
+def column_letter(index: int) -> str:
+    from openpyxl.utils import get_column_letter  # Large, and most processes never need it
+
+    return get_column_letter(index + 1)
+
+
 def check_row_count(rows_with_headings: int) -> None:
     if rows_with_headings > MAX_ROWS + 1:
         raise too_large(_("The file has more than %d rows. Split it into several campaigns.") % MAX_ROWS)
