@@ -60,11 +60,6 @@ def panel_view(role: str = "staff") -> Callable[[View], Callable[..., HttpRespon
     return decorate
 
 
-def tenants_of(user: User) -> Any:
-    tenants = Tenant.objects.all() if user.is_superuser else Tenant.objects.filter(memberships__user=user)
-    return tenants.order_by("name", "id")
-
-
 def _enter_tenant(request: PanelRequest) -> None:
     chosen = request.session.get(TENANT_KEY)
     found = (chosen and _standing(request.user, id=chosen)) or _standing(request.user)

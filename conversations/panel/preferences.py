@@ -13,9 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from conversations.models import User
-from conversations.panel.access import TENANT_KEY, PanelRequest, panel_view, tenants_of
+from conversations.panel.access import TENANT_KEY, PanelRequest, panel_view
 from conversations.services.arguments import Arguments
 from conversations.services.refusals import NotFound
+from conversations.services.users import tenants_of
 
 THEME_COOKIE = "theme"  # A cookie, since the theme belongs to the device
 

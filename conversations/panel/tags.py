@@ -7,8 +7,8 @@ from django import template
 from lucide.templatetags.lucide import lucide
 
 from conversations.panel import wording
-from conversations.panel.access import tenants_of
 from conversations.panel.formatting import whatsapp_html
+from conversations.services.users import tenants_of
 
 HUES = 6  # Avatar colours in inbox.css
 

@@ -9,10 +9,11 @@ import jwt
 import urllib3
 from django.conf import settings
 
-from conversations.models import Tenant, User
+from conversations.models import User
 from conversations.services.actors import Actor
 from conversations.services.linked_identities import linked_user
 from conversations.services.refusals import Forbidden, Invalid, Refusal
+from conversations.services.users import tenants_of
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ def user_of(token: str) -> User:
 
 def actor_for(user: User, tenant_slug: str) -> Actor:
     """The slug only chooses among the user's own tenants."""
-    tenants = Tenant.objects.all() if user.is_superuser else Tenant.objects.filter(memberships__user=user)
+    tenants = tenants_of(user)
     found = list(
         (tenants.filter(slug=tenant_slug) if tenant_slug else tenants).values_list("id", flat=True)[:2]
     )

@@ -3,10 +3,16 @@
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations.models import Conversation, Membership, Tenant, User
 from conversations.services.refusals import Invalid
+
+
+def tenants_of(user: User) -> QuerySet[Tenant]:
+    tenants = Tenant.objects.all() if user.is_superuser else Tenant.objects.filter(memberships__user=user)
+    return tenants.order_by("name", "id")
 
 
 def find_user(email: str) -> User | None:
