@@ -14,9 +14,9 @@ from conversations.admin.base import TenantAdmin, posted, register
 from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
 from conversations.models import ApiKey, ToolCall
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
+from conversations.services.api_key_rotation import VOICE_SETTINGS, issue_like, rotate_key
 from conversations.services.api_keys import revoke_key
 from conversations.services.audit import Action
-from conversations.services.key_rotation import VOICE_SETTINGS, issue_like, rotate_key
 from conversations.services.refusals import Refusal
 
 SCOPE_WORDS = {

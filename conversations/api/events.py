@@ -8,6 +8,7 @@ from conversations.api.base import ApiView, no_content, route
 from conversations.api.errors import json_response
 from conversations.api.openapi import documented
 from conversations.api.schemas import events as schemas
+from conversations.models.event_endpoints import MAX_DESCRIPTION, MAX_URL
 from conversations.services import event_endpoints, event_feed, shapes
 from conversations.services.arguments import missing
 
@@ -33,14 +34,14 @@ class Endpoints(ApiView):
     def post(self, request: Request) -> HttpResponse:
         """Only this answer holds the signing secret."""
         body = self.body()
-        if not (url := body.text("url", event_endpoints.MAX_URL)):
+        if not (url := body.text("url", MAX_URL)):
             raise missing("url")
         types = body.raw("types") or []
         endpoint = event_endpoints.register_endpoint(
             self.actor,
             url=url,
             types=types if isinstance(types, list) else [types],
-            description=body.text("description", event_endpoints.MAX_DESCRIPTION) or "",
+            description=body.text("description", MAX_DESCRIPTION) or "",
         )
         return json_response({**shapes.endpoint_json(endpoint), "secret": endpoint.secret}, 201)
 

@@ -9,6 +9,8 @@ from conversations.encryption import unseal
 from conversations.models.base import PublicModel
 from conversations.models.tenants import Tenant
 
+MAX_THROUGHPUT = 10_000
+
 
 def new_webhook_slug() -> str:
     return secrets.token_hex(12)
@@ -56,7 +58,7 @@ class WhatsAppAccount(PublicModel):
     throughput = models.PositiveIntegerField(
         _("throughput"),
         default=80,
-        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_THROUGHPUT)],
         help_text=_("Messages a second that Meta allows this number."),
     )
     daily_limit = models.PositiveIntegerField(

@@ -9,6 +9,7 @@ from conversations.models.base import COPIED_KEY, PublicModel
 from conversations.models.customers import Customer
 from conversations.models.tenants import Tenant, User
 
+MAX_LABEL = 60
 WAITING = Q(awaiting_since__isnull=False) | Q(handoff_at__isnull=False)
 WAITING_SINCE = Coalesce("awaiting_since", "handoff_at")
 
@@ -19,7 +20,7 @@ def _view_index(name: str, condition: Q) -> models.Index:
 
 class Label(PublicModel):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="labels")
-    name = models.CharField(_("name"), max_length=60)
+    name = models.CharField(_("name"), max_length=MAX_LABEL)
 
     class Meta:
         verbose_name = _("label")

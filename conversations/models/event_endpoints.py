@@ -9,13 +9,16 @@ from conversations.models.base import COPIED_KEY, PublicModel
 from conversations.models.events import Event
 from conversations.models.tenants import Tenant
 
+MAX_URL = 2000
+MAX_DESCRIPTION = 200
+
 
 class EventEndpoint(PublicModel):
     """A URL that a tenant's events are posted to."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="event_endpoints")
-    url = models.CharField("URL", max_length=2000)
-    description = models.CharField(_("description"), max_length=200, blank=True)
+    url = models.CharField("URL", max_length=MAX_URL)
+    description = models.CharField(_("description"), max_length=MAX_DESCRIPTION, blank=True)
     types = JSONField(default=list, blank=True)  # Empty for all
     sealed_secret = models.TextField(editable=False)
     created_at = models.DateTimeField(default=clock.now, editable=False)
@@ -50,9 +53,8 @@ class EventDelivery(PublicModel):
     )
     event = models.ForeignKey(Event, models.CASCADE, **{**COPIED_KEY, "related_name": "deliveries"})
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING.value)
-    due_at = models.DateTimeField(
-        null=True
-    )  # Null unless pending. During a post: when it is given up for lost
+    # Null unless pending. During a post: when it is given up for lost.
+    due_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField()
     attempt_count = models.PositiveIntegerField(default=0)
     last_attempt_at = models.DateTimeField(null=True)

@@ -11,6 +11,7 @@ from django.core.validators import validate_slug
 from conversations.db.changes import Changes, transaction
 from conversations.encryption import UnreadableSecret, seal
 from conversations.models import MetaApp, SendingLease, Tenant, WhatsAppAccount
+from conversations.models.accounts import MAX_THROUGHPUT
 from conversations.services import number_health
 from conversations.services.phones import is_country
 from conversations.services.refusals import Invalid, Refusal
@@ -22,7 +23,6 @@ WEBHOOK_FIELDS = (
     *("message_template_components_update", "template_category_update", "user_preferences"),
     *("account_update", "business_capability_update", "smb_message_echoes"),
 )
-MAX_THROUGHPUT = 10_000
 
 
 def connect_number(

@@ -9,6 +9,10 @@ from conversations.services.arguments import Arguments
 from conversations.services.refusals import NotFound
 
 
+def account_not_found() -> NotFound:
+    return NotFound(_("WhatsApp number not found."), field="whatsapp_account_id", code="account_not_found")
+
+
 def list_accounts(actor: Actor) -> shapes.Json:
     accounts = WhatsAppAccount.objects.filter(tenant_id=actor.tenant_id).order_by("id")
     return {"accounts": [shapes.account_json(account) for account in accounts], "next_cursor": None}
@@ -25,9 +29,7 @@ def list_templates(actor: Actor, arguments: Arguments) -> shapes.Json:
     if account_id := arguments.uuid("whatsapp_account_id"):
         account = WhatsAppAccount.objects.filter(tenant_id=actor.tenant_id, id=account_id).first()
         if account is None:
-            raise NotFound(
-                _("WhatsApp number not found."), field="whatsapp_account_id", code="account_not_found"
-            )
+            raise account_not_found()
         found = found.filter(waba_id=account.waba_id)
     page, next_cursor = cursors.page_by_id("t", found, arguments.text("cursor", 200), limit)
     return {"templates": [shapes.template_json(template) for template in page], "next_cursor": next_cursor}

@@ -23,8 +23,6 @@ from conversations.services.refusals import Invalid, NotFound, Refusal
 from conversations.whatsapp.content import is_public_https_url
 
 MAX_ENDPOINTS = 20
-MAX_URL = 2000
-MAX_DESCRIPTION = 200
 MAX_REPLAYED = 100_000
 REPLAY_BATCH = 1000
 

@@ -17,12 +17,13 @@ from conversations.models.notifications import Kind, Status
 from conversations.services import access, outbox, templates, voice, window
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, Values, missing
+from conversations.services.catalogue import account_not_found
 from conversations.services.consent import Consents
 from conversations.services.idempotency import MAX_KEY_LENGTH, FirstAnswers
 from conversations.services.identity import Directory
 from conversations.services.media import KnownMedia
 from conversations.services.phones import parse_phone, phone_key
-from conversations.services.refusals import Invalid, NotFound, Refusal
+from conversations.services.refusals import Invalid, Refusal
 from conversations.services.replies import window_closed
 from conversations.services.shapes import Json
 from conversations.whatsapp.content import Content
@@ -165,12 +166,13 @@ class _Catalogue:
         return _Addressed(account, phone, template, content)
 
     def _account(self, account_id: UUID | None) -> WhatsAppAccount:
-        field = "whatsapp_account_id"
         found = [account for account in self._accounts if account_id in (None, account.id)]
         if not found:
-            raise NotFound(_("WhatsApp number not found."), field=field, code="account_not_found")
+            raise account_not_found()
         if len(found) > 1:
-            raise Invalid(field, _("whatsapp_account_id is required, since there are several numbers."))
+            raise Invalid(
+                "whatsapp_account_id", _("whatsapp_account_id is required, since there are several numbers.")
+            )
         return found[0]
 
     def _template(self, account: WhatsAppAccount, request: Request) -> Template:

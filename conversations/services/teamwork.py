@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from conversations import clock
 from conversations.db.changes import retry_races, transaction
 from conversations.models import Conversation, Label, Membership, Typing, User
+from conversations.models.conversations import MAX_LABEL
 from conversations.services import access, events, threads, voice
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, missing
@@ -17,7 +18,6 @@ from conversations.services.refusals import NotFound
 from conversations.services.reply_content import MAX_TEXT
 
 TYPING_LASTS = timedelta(seconds=20)
-MAX_LABEL = 60
 
 
 def colleagues(actor: Actor) -> QuerySet[User]:

@@ -10,9 +10,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from conversations.whatsapp.content import is_public_https_url
-from conversations.whatsapp.templates import MEDIA_FORMATS, PLACEHOLDER, Layout, placeholders
+from conversations.whatsapp.templates import MAX_LENGTH, MEDIA_FORMATS, PLACEHOLDER, Layout, placeholders
 
-MAX_NAME, MAX_HEADER, MAX_BODY, MAX_FOOTER, MAX_LABEL, MAX_URL, MAX_COUPON = 512, 60, 1024, 60, 25, 2000, 15
+MAX_HEADER, MAX_BODY, MAX_URL = MAX_LENGTH["header"], MAX_LENGTH["body"], MAX_LENGTH["url"]
+MAX_NAME, MAX_FOOTER, MAX_LABEL = 512, 60, 25
+MAX_COUPON = 15  # For the example. Meta's pages say both 15 and 20, and a sent code may have 20.
 MAX_BUTTONS = 10
 MOST_OF_KIND = {"QUICK_REPLY": MAX_BUTTONS, "URL": 2, "PHONE_NUMBER": 1, "COPY_CODE": 1}
 

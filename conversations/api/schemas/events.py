@@ -5,7 +5,7 @@ from conversations.api.schemas.catalogue import Account
 from conversations.api.schemas.common import Page, cursor, limit, text
 from conversations.api.schemas.conversations import Conversation, Message
 from conversations.api.schemas.notifications import Notification
-from conversations.services.event_endpoints import MAX_DESCRIPTION, MAX_URL
+from conversations.models.event_endpoints import MAX_DESCRIPTION, MAX_URL
 
 TYPES = models.Event.Type.values
 

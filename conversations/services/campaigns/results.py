@@ -94,12 +94,9 @@ def summary_json(campaign: Campaign) -> Json:
 
 
 def list_campaigns(actor: Actor, arguments: Arguments) -> Json:
-    found, limit = campaigns_of(actor), arguments.limit(25, 100)
-    if cursor := arguments.text("cursor", 200):
-        found = found.filter(id__lt=UUID(int=cursors.decode("campaigns", cursor, cursors.UUID_INT)[0]))
-    page = list(found[: limit + 1])
-    following = cursors.encode("campaigns", page[limit - 1].id.int) if len(page) > limit else None
-    return {"campaigns": [summary_json(campaign) for campaign in page[:limit]], "next_cursor": following}
+    limit, cursor = arguments.limit(25, 100), arguments.text("cursor", 200)
+    page, next_cursor = cursors.page_by_id("campaigns", campaigns_of(actor), cursor, limit)
+    return {"campaigns": [summary_json(campaign) for campaign in page], "next_cursor": next_cursor}
 
 
 def campaign_json(campaign: Campaign) -> Json:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.refusals import Invalid, Refusal, TooLarge
 from conversations.text import clean
 
 MAX_ROWS = 500_000  # Besides the headings
@@ -50,9 +50,7 @@ def check_row_count(rows_with_headings: int) -> None:
 
 
 def too_large(message: str) -> Refusal:
-    refusal = Invalid("file", message, code="file_too_large")
-    refusal.status = 413
-    return refusal
+    return TooLarge("file", message)
 
 
 def unreadable(message: str) -> Refusal:
