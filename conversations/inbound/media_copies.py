@@ -54,7 +54,7 @@ def _copy(media: MediaFile) -> None:
         name = default_storage.save(media.storage_name, File(copy))
     with transaction() as changes:
         is_first = MediaFile.objects.filter(id=media.id, file="").update(
-            file=name, size=size, copy_due_at=None, copy_error=""
+            file=name, size=size, copy_due_at=None
         )
         for conversation in Conversation.objects.filter(messages__media=media):
             show_change(changes, conversation)
@@ -79,5 +79,4 @@ def _retry_later(media: MediaFile, error: Exception) -> None:
     MediaFile.objects.filter(id=media.id, file="").update(
         copy_due_at=retry_at if retry_at < media.created_at + META_KEEPS_FOR else None,
         copy_tries=media.copy_tries + 1,
-        copy_error=str(error),
     )

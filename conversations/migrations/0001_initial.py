@@ -584,29 +584,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Amendment",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("wamid", models.TextField()),
-                ("target_wamid", models.TextField(db_index=True)),
-                ("payload", conversations.db.fields.JSONField(null=True)),
-                ("occurred_at", models.DateTimeField()),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="amendments",
-                        to="conversations.conversation",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="MergedConversation",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -669,7 +646,7 @@ class Migration(migrations.Migration):
                         default=conversations.clock.new_id, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("media_id", models.TextField(db_index=True)),
+                ("media_id", models.TextField()),
                 ("mime_type", models.TextField(blank=True)),
                 ("filename", models.TextField(blank=True)),
                 ("sha256", models.TextField(blank=True)),
@@ -677,7 +654,6 @@ class Migration(migrations.Migration):
                 ("file", models.FileField(blank=True, max_length=200, upload_to="")),
                 ("copy_due_at", models.DateTimeField(null=True)),
                 ("copy_tries", models.PositiveIntegerField(default=0)),
-                ("copy_error", models.TextField(blank=True)),
                 ("discarded", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=conversations.clock.now)),
                 (
@@ -832,6 +808,7 @@ class Migration(migrations.Migration):
                 (
                     "tenant",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="conversations.tenant",
@@ -956,6 +933,7 @@ class Migration(migrations.Migration):
                 (
                     "tenant",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="memberships",
                         to="conversations.tenant",
@@ -993,7 +971,10 @@ class Migration(migrations.Migration):
             model_name="label",
             name="tenant",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="labels", to="conversations.tenant"
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="labels",
+                to="conversations.tenant",
             ),
         ),
         migrations.CreateModel(
@@ -1241,6 +1222,32 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "unapplied webhook",
                 "verbose_name_plural": "unapplied webhooks",
+            },
+        ),
+        migrations.CreateModel(
+            name="Amendment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("wamid", models.TextField()),
+                ("target_wamid", models.TextField()),
+                ("payload", conversations.db.fields.JSONField(null=True)),
+                ("occurred_at", models.DateTimeField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="amendments",
+                        to="conversations.conversation",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["target_wamid"], name="amendment_target")],
             },
         ),
         migrations.CreateModel(
@@ -1640,6 +1647,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
+        ),
+        migrations.AddIndex(
+            model_name="mediafile",
+            index=models.Index(fields=["media_id"], name="media_by_meta_id"),
         ),
         migrations.AddIndex(
             model_name="mediafile",

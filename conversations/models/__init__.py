@@ -15,8 +15,8 @@ from conversations.models.saved_replies import SavedReply
 from conversations.models.teamwork import ReadReceipt, Typing
 from conversations.models.templates import Template
 from conversations.models.tenants import Membership, Tenant, User
-from conversations.models.webhooks import StoredWebhook, Turn, UnappliedWebhook
-from conversations.models.workers import WorkerHeartbeat
+from conversations.models.webhooks import StoredWebhook, UnappliedWebhook
+from conversations.models.workers import Turn, WorkerHeartbeat
 
 __all__ = [
     "Amendment",

@@ -19,7 +19,7 @@ def _view_index(name: str, condition: Q) -> models.Index:
 
 
 class Label(PublicModel):
-    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="labels")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="labels", db_index=False)
     name = models.CharField(_("name"), max_length=MAX_LABEL)
 
     class Meta:

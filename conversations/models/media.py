@@ -12,7 +12,7 @@ class MediaFile(PublicModel):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, **COPIED_KEY)
     account = models.ForeignKey(WhatsAppAccount, models.CASCADE, **COPIED_KEY)
-    media_id = models.TextField(db_index=True)  # Meta's
+    media_id = models.TextField()  # Meta's
     mime_type = models.TextField(blank=True)
     filename = models.TextField(blank=True)
     sha256 = models.TextField(blank=True)  # As Meta gave it: base64 or hex
@@ -20,12 +20,12 @@ class MediaFile(PublicModel):
     file = models.FileField(max_length=200, blank=True)  # Empty until copied
     copy_due_at = models.DateTimeField(null=True)  # Null once copied, or given up
     copy_tries = models.PositiveIntegerField(default=0)
-    copy_error = models.TextField(blank=True)
     discarded = models.BooleanField(default=False)  # The row goes once its file is deleted
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:
         indexes = [
+            models.Index(fields=["media_id"], name="media_by_meta_id"),
             models.Index(
                 fields=["copy_due_at"], condition=Q(copy_due_at__isnull=False), name="media_to_copy"
             ),

@@ -62,6 +62,9 @@ class Amendment(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="amendments")
     wamid = models.TextField()
-    target_wamid = models.TextField(db_index=True)
+    target_wamid = models.TextField()
     payload = JSONField(null=True)  # Null for a deletion
     occurred_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["target_wamid"], name="amendment_target")]

@@ -9,7 +9,7 @@ from conversations.models.tenants import Tenant
 class PriceRate(PublicModel):
     """What Meta charges for a message, as an admin entered it. Reports show no other money."""
 
-    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
     category = models.SlugField(
         _("category"),
         db_index=False,

@@ -130,7 +130,7 @@ class Membership(models.Model):
         SUPERVISOR = "supervisor", _("Supervisor")
         ADMIN = "admin", _("Admin")
 
-    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(_("role"), max_length=16, choices=Role, default=Role.STAFF)
 

@@ -37,10 +37,3 @@ class UnappliedWebhook(models.Model):
 
     def __str__(self) -> str:
         return f"#{self.id}"
-
-
-class Turn(models.Model):
-    """A named lock, for work that one process does at a time. Some keep a counter."""
-
-    name = models.CharField(max_length=64, primary_key=True)
-    counter = models.BigIntegerField(default=0)

@@ -6,3 +6,10 @@ class WorkerHeartbeat(models.Model):
 
     name = models.TextField(primary_key=True)
     seen_at = models.DateTimeField()
+
+
+class Turn(models.Model):
+    """A named lock, for work that one process does at a time. Some keep a counter."""
+
+    name = models.CharField(max_length=64, primary_key=True)
+    counter = models.BigIntegerField(default=0)

@@ -30,7 +30,7 @@ def test_a_failed_or_damaged_copy_is_retried(world, shop, fault, time_machine):
     send_pdf(shop)
     world.work()
     copy = MediaFile.objects.get()
-    assert not copy.file and copy.copy_error
+    assert not copy.file and copy.copy_tries == 1
     time_machine.move_to(clock.now() + timedelta(seconds=2))
     world.work()
     assert MediaFile.objects.get().file.read() == PDF

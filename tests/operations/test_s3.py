@@ -89,10 +89,10 @@ def test_a_file_is_copied_served_backed_up_exported_and_erased(shop, bucket, tmp
     assert download(shop, conversation).status_code == 404
 
 
-def test_while_the_storage_refuses_nothing_is_lost(world, shop, bucket, time_machine):
+def test_while_the_storage_refuses_nothing_is_lost(world, shop, bucket, time_machine, caplog):
     bucket.sign_with("wrong")
     conversation = send_pdf(shop)
-    assert "S3 storage failed" in MediaFile.objects.get().copy_error
+    assert "S3 storage failed" in caplog.text
     assert Api(shop.key).upload(conversation, PDF, "a.pdf", status=503)["code"] == "storage_failed"
     bucket.sign_with("right")
     time_machine.move_to(clock.now() + timedelta(seconds=5))
