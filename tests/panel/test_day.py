@@ -366,6 +366,23 @@ def test_a_lost_connection_and_an_ended_session_lose_nothing(sit, shop):
     screen.errors[:] = [error for error in screen.errors if not re.search("net::ERR_|401|htmx:", error)]
 
 
+def test_signing_out_deletes_ones_own_drafts_after_asking(sit, shop):
+    screen = sit(conversation=shop.write())
+    page = screen.page
+    page.evaluate("localStorage.setItem('draft:tenant:colleague:chat', '{}')")
+    screen.box.fill("Su cédula es 17")
+    screen.button("Cuenta").click()
+    screen.button("Cerrar sesión").click()  # Playwright answers no.
+    page.reload()
+    expect(screen.box).to_have_value("Su cédula es 17")
+
+    page.on("dialog", lambda question: question.accept())
+    page.goto("/accounts/logout/")
+    page.locator("main button").click()
+    page.wait_for_url("**/accounts/login/")
+    assert page.evaluate("Object.keys(localStorage)") == ["draft:tenant:colleague:chat"]
+
+
 def test_a_waiting_customer_sounds_and_shows_a_notice(sit, shop):
     screen = sit()
     page = screen.page

@@ -1,11 +1,11 @@
-// A draft for each conversation, kept in this browser so that it outlives a reload or a sign-in.
+// A draft for each conversation, kept in this browser so that it outlives a reload or an ended session.
 // Its key makes sending it twice harmless, and changes whenever its content does.
 
+import { draftName, PREFIX } from "../draft_names.js";
 import { announce, inbox } from "./page.js";
 
 const KEPT_FOR = 14 * 24 * 3600 * 1000;
-const PREFIX = "draft:";
-const nameOf = (id) => `${PREFIX}${inbox.dataset.seat}:${id}`;
+const nameOf = (id) => draftName(inbox.dataset.seat, id);
 
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 export const joined = (first, second) => [first, second].filter(Boolean).join("\n");
