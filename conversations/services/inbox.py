@@ -6,6 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.expressions import Combinable
 
 from conversations import clock
 from conversations.models import Conversation, Message, Notification, Tenant, User
@@ -19,7 +20,10 @@ COUNT_CAP = 999
 CLOSING_WITHIN = timedelta(hours=2)
 FAILURES_SHOWN_FOR = timedelta(days=30)
 MAX_FAILURES = 2000
-_ORDER = {"needs": (WAITING_SINCE, "id"), "closing": ("last_customer_at", "id")}
+_ORDER: dict[str, tuple[str | Combinable, str]] = {
+    "needs": (WAITING_SINCE, "id"),
+    "closing": ("last_customer_at", "id"),
+}
 
 
 @dataclass(frozen=True)

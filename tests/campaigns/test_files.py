@@ -210,7 +210,8 @@ def test_too_many_rows_are_refused_before_any_is_stored(shop, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_ROWS", 3)
     assert draft(shop, people(3)).recipient_count == 3
     for content in (people(4), workbook([line.split(",") for line in people(4).splitlines()])):
-        assert refusal_of(shop, content).status == 413
+        refusal = refusal_of(shop, content)
+        assert (refusal.status, refusal.code) == (413, "too_large")
     assert Campaign.objects.count() == 1
 
 
