@@ -23,6 +23,11 @@ if environment.text("DATABASE_URL"):
     DATABASES = {"default": environment.postgresql("DATABASE_URL")}
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
+        # A server that vanishes, as in a failover, would else be waited on for up to two hours.
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 4,
+        "tcp_user_timeout": 30_000,
         "prepare_threshold": 1,
         # Queues grow a thousandfold in seconds, and a plan cached while one was small must not scan it.
         # A frozen process must not hold its locks for good.

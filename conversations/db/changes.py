@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import IntegrityError, OperationalError, connections, models
+from django.db import IntegrityError, InterfaceError, OperationalError, connections, models
 from django.db.transaction import atomic, on_commit
 
 from conversations.db.bulk import write_rows
@@ -76,6 +76,16 @@ class Raced(Exception):
     """What was read before taking a lock had changed by the time it was held."""
 
 
+def is_passing(error: Exception) -> bool:
+    """Whether the same work may succeed later. Otherwise the fault lies in its data."""
+    # Class 54, such as a value too large for an index, is an OperationalError too.
+    return isinstance(error, OperationalError | InterfaceError | Raced) and _sqlstate(error)[:2] != "54"
+
+
+def _sqlstate(error: Exception) -> str:
+    return getattr(error.__cause__, "sqlstate", None) or ""
+
+
 def retry_races(action: Callable[P, R]) -> Callable[P, R]:
     """Run a whole transaction again when it lost a race: the next run sees the winner's rows."""
 
@@ -87,7 +97,7 @@ def retry_races(action: Callable[P, R]) -> Callable[P, R]:
             except (IntegrityError, Raced):
                 continue
             except OperationalError as error:
-                if getattr(error.__cause__, "sqlstate", None) != "40P01":  # deadlock
+                if _sqlstate(error) != "40P01":  # deadlock
                     raise
         return action(*args, **kwargs)
 

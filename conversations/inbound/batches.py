@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, models
+from django.db import models
 from django.db.models import Q
 
 from conversations import clock
-from conversations.db.changes import Changes, Raced, retry_races, transaction
+from conversations.db.changes import Changes, is_passing, retry_races, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.inbound.items import Routed, Router, apply_items
 from conversations.models import StoredWebhook, UnappliedWebhook
@@ -84,9 +84,9 @@ def _apply_or_keep(changes: Changes, batch: list[Routed]) -> None:
     try:
         if batch:
             _apply(batch)
-    except (OperationalError, InterfaceError, Raced):
-        raise  # It passes: the whole batch stays stored and is tried again.
     except Exception as error:
+        if is_passing(error):
+            raise  # The whole batch stays stored and is tried again.
         if len(batch) > 1:
             _apply_or_keep(changes, batch[: len(batch) // 2])
             _apply_or_keep(changes, batch[len(batch) // 2 :])

@@ -1,11 +1,13 @@
 """A worker's one dispatcher: shares its calls in flight fairly among the numbers that have work."""
 
+import logging
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID, uuid4
 
+from conversations.db.changes import is_passing
 from conversations.outbound import leases, queue
 from conversations.outbound.answers import record_answers
 from conversations.outbound.calls import NOT_MADE, Caller
@@ -13,6 +15,8 @@ from conversations.outbound.claims import Call, claim
 from conversations.outbound.pacing import NumberPace, PairPace
 from conversations.services.number_health import TROUBLE_BEFORE_PROBING
 from conversations.whatsapp.sending import Answer
+
+logger = logging.getLogger(__name__)
 
 MAX_IN_FLIGHT = 800
 MAX_IN_FLIGHT_PER_NUMBER = 500  # One number's timeouts leave room for the others.
@@ -104,13 +108,30 @@ class Dispatcher:
                 self._leased[number.id] = time.monotonic()
             more = more or len(candidates.get(number.id, ())) >= quota
         # What a rule stopped at the last moment uncovers the next message of its conversation.
-        return (self._start(candidates) < sum(map(len, candidates.values()))) or more
+        return (self._start_or_set_aside(candidates) < sum(map(len, candidates.values()))) or more
 
     def _allowance(self, number: Any) -> int:
         is_probing = number.paused_at or number.troubled_sends >= TROUBLE_BEFORE_PROBING
         most = 1 if is_probing else min(MAX_IN_FLIGHT_PER_NUMBER, 2 * number.throughput)
         by_pace = self._paces[number.id].allowance(number.throughput, time.monotonic())
         return min(by_pace, most - self._in_flight[number.id])
+
+    def _start_or_set_aside(self, candidates: dict[UUID, list[tuple[UUID, UUID]]]) -> int:
+        """A message that cannot be claimed must not stop the others, which share its transaction."""
+        try:
+            return self._start(candidates)
+        except Exception as error:
+            if is_passing(error):
+                raise
+            chosen = [(number, pair) for number, pairs in candidates.items() for pair in pairs]
+            if len(chosen) > 1:
+                return sum(self._start_or_set_aside({number: [pair]}) for number, pair in chosen)
+            for _, (notification_id, _) in chosen:
+                logger.error(
+                    "Notification %s could not be claimed (%s)", notification_id, type(error).__name__
+                )
+                queue.set_aside(notification_id)
+            return 0
 
     def _start(self, candidates: dict[UUID, list[tuple[UUID, UUID]]]) -> int:
         if not candidates:

@@ -1,5 +1,6 @@
 """What is ready to be sent: in each conversation, the oldest due message, when none is in flight."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -9,6 +10,8 @@ from django.db.models import Exists, OuterRef, Q
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Notification, WhatsAppAccount
+
+SET_ASIDE_FOR = timedelta(minutes=1)
 
 _now = Slot("now", models.DateTimeField)
 
@@ -58,3 +61,8 @@ def candidates(account_id: UUID, limit: int) -> list[tuple[UUID, UUID]]:
 
 def still_ready(ids: list[UUID]) -> list[Notification]:
     return _still_ready.objects(ids=ids, now=clock.now())
+
+
+def set_aside(notification_id: UUID) -> None:
+    waiting = Notification.objects.filter(pk=notification_id, call_deadline=None)
+    waiting.update(not_before=clock.now() + SET_ASIDE_FOR)

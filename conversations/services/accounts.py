@@ -93,7 +93,10 @@ def apply_account_update(
     if not event or (account.notice_at and account.notice_at > at):
         return
     ban_state = str((update.get("ban_info") or {}).get("waba_ban_state") or "")
-    changes.set(account, notice=f"{event} {ban_state}".strip(), notice_at=at)
+    notice = f"{event} {ban_state}".strip()
+    if (notice, at) == (account.notice, account.notice_at):
+        return  # A repeat
+    changes.set(account, notice=notice, notice_at=at)
     if event in ("ACCOUNT_DELETED", "ACCOUNT_OFFBOARDED") or ban_state == "DISABLE":
         number_health.pause(changes, account, "account_restricted")
     elif (event == "ACCOUNT_RECONNECTED" or ban_state == "REINSTATE") and account.paused_at:

@@ -143,9 +143,14 @@ class Directory:
         return conversation
 
     def _confirm_phone(self, conversation: Conversation, person: Person, at: datetime) -> None:
-        if person.phone and not _after(conversation.customer.phone_seen_at, at):
+        customer = conversation.customer
+        if person.phone and not _after(customer.phone_seen_at, at):
+            was_withheld = not customer.phone and not customer._state.adding
             self._set_phone(conversation, person.phone)
-            self._changes.set(conversation.customer, phone_seen_at=at)
+            self._changes.set(customer, phone_seen_at=at)
+            if was_withheld and (choice := consent.Consents([customer]).latest(customer)):
+                # The tenant's other numbers may know them only by phone.
+                consent.store(customer, opted_out=choice.opted_out, at=choice.changed_at)
 
     def _take_phone_from(self, holder: Conversation) -> None:
         """The phone has a new owner. The earlier one keeps their thread and their consent."""

@@ -9,7 +9,7 @@ from django.db import models
 from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Attempt, Conversation, WhatsAppAccount
+from conversations.models import Attempt, Campaign, Conversation, Notification, WhatsAppAccount
 from conversations.models.notifications import PROGRESS, Status
 from conversations.services import access, consent, number_health, outbox, window
 from conversations.services.template_sync import request_sync
@@ -91,10 +91,20 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
 
     if wait is None:
         outbox.set_status(changes, notification, Status.FAILED, failure)
+    elif _is_of_cancelled_campaign(notification):
+        outbox.set_status(changes, notification, Status.CANCELLED)
     else:
         changes.set(notification, not_before=now + timedelta(seconds=wait))
         outbox.set_status(changes, notification, Status.PENDING, failure)
     changes.wake(Lane.SENDING)
+
+
+def _is_of_cancelled_campaign(notification: Notification) -> bool:
+    """A refusal can come by receipt long after the cancel took the others out of the queue."""
+    campaign_id = notification.campaign_id
+    return bool(
+        campaign_id and Campaign.objects.filter(id=campaign_id, status=Campaign.Status.CANCELLED).exists()
+    )
 
 
 def _advance(changes: Changes, attempt: Attempt, status: str, failure: Failure | None) -> bool:

@@ -65,6 +65,8 @@ _BY_META_CODE = {meta_code: cause for cause in _CAUSES for meta_code in cause.me
 
 # "Unknown error" from Meta's gateway. With a 5xx it does not say that nothing was delivered.
 _GATEWAY_UNKNOWN = 1
+# Code and subcode when the token cannot see the number at all. The message is not at fault.
+_NO_SUCH_OBJECT = (100, 33)
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ def classify(error: Any, *, secrets: tuple[str, ...], http_status: int | None = 
     is_refusal = http_status is None or (400 <= http_status < 500 and http_status != 408)
     if not is_refusal and (cause is None or meta_code == _GATEWAY_UNKNOWN):
         cause = CAUSES["no_answer"]
+    elif (meta_code, error.get("error_subcode")) == _NO_SUCH_OBJECT:
+        cause = CAUSES["permission_missing"]
     elif cause is None:
         cause = CAUSES[{401: "token_invalid", 429: "too_fast"}.get(http_status or 0, "refused")]
 

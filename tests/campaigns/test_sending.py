@@ -211,3 +211,26 @@ def test_another_tenant_cannot_touch_it(shop, other_shop):
     for action in (controls.get_campaign, controls.start, controls.pause, controls.cancel, drafts.discard):
         with pytest.raises(NotFound):
             action(other_shop.agent, campaign.id)
+
+
+def test_a_campaign_that_cannot_be_fed_holds_back_no_other(world, shop, other_shop):
+    started(shop, 1)
+    started(other_shop, 1)
+    Template.objects.filter(tenant=shop.tenant).update(components=["not an object"])
+    with pytest.raises(AttributeError):
+        feeder.feed_next_campaign()
+    feeder.feed_next_campaign()
+    world.work()
+    assert reached(other_shop) == {"01": 1}
+
+
+def test_a_refusal_that_comes_after_a_cancel_is_not_retried(world, shop):
+    world.meta.add_fault("failed_receipt", code=130429)
+    campaign = started(shop, 1)
+    feed()
+    world.send()
+    controls.cancel(shop.agent, campaign.id)
+    world.work()
+    with time_machine.travel(clock.now() + timedelta(seconds=5)):
+        world.work()
+    assert (reached(shop), progress(campaign)) == ({}, {"cancelled": 1})

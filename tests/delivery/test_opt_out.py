@@ -6,7 +6,7 @@ from conversations.models import Event, Notification
 from conversations.services import consent
 from conversations.services.notifications import Request, notify
 from conversations.services.refusals import Refusal
-from tests.support.world import ANA
+from tests.support.world import ANA, incoming
 
 
 def with_offer(shop):
@@ -50,6 +50,13 @@ def test_an_opt_out_holds_for_the_tenants_other_numbers_and_no_other_tenant(worl
     with pytest.raises(Refusal, match="opted out"):
         with_offer(world.add_shop(tenant=shop.tenant))()
     assert with_offer(other_shop)()["status"] == "pending"
+
+
+def test_an_opt_out_from_a_withheld_phone_reaches_other_numbers_once_the_phone_is_known(world, shop):
+    shop.post(shop.change(messages=[incoming("BAJA", phone=None, user_id="EC.1")]))
+    shop.post(shop.change(messages=[incoming(user_id="EC.1")]))
+    with pytest.raises(Refusal, match="opted out"):
+        with_offer(world.add_shop(tenant=shop.tenant))()
 
 
 def test_metas_signals_count_by_their_own_time(shop):

@@ -6,7 +6,7 @@ import pytest
 
 from conversations import clock
 from conversations.db.changes import transaction
-from conversations.models import Attempt, Event, Notification, SendingLease, StoredWebhook
+from conversations.models import Attempt, Event, Notification, SendingLease, StoredWebhook, WhatsAppAccount
 from conversations.outbound import leases, queue
 from conversations.outbound.claims import claim
 from conversations.outbound.deadlines import meet_deadlines
@@ -146,6 +146,25 @@ def test_a_dead_token_pauses_the_number_until_it_is_replaced(world, shop, other_
     accounts.replace_token(shop.account, "the-new-token")
     world.work()
     assert sorted(texts(shop)) == ["0", "1", "2"]
+
+
+def test_a_token_that_has_lost_its_number_pauses_it_and_keeps_the_queue(world, shop, other_shop):
+    reply = shop.reply(shop.write())
+    WhatsAppAccount.objects.update(sealed_access_token=other_shop.account.sealed_access_token)
+    world.work()
+    assert state(reply) == ("pending", "permission_missing")
+    accounts.replace_token(WhatsAppAccount.objects.get(id=shop.account.id), shop.account.access_token)
+    world.work()
+    assert texts(shop) == ["Claro"]
+
+
+def test_a_message_that_cannot_be_claimed_holds_back_only_its_conversation(world, shop, other_shop):
+    broken = shop.reply(shop.write())
+    Notification.objects.update(content={})
+    shop.reply(shop.write(phone="+593990000002"), "uno")
+    other_shop.reply(other_shop.write(), "dos")
+    world.work()
+    assert (state(broken)[0], texts(shop), texts(other_shop)) == ("pending", ["uno"], ["dos"])
 
 
 def test_a_payment_problem_is_probed_and_ends_by_itself(world, shop, later):

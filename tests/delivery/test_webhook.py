@@ -1,4 +1,5 @@
 import json
+import random
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from django.db import OperationalError
 from conversations.inbound import batches
 from conversations.inbound.batches import apply_next_batch
 from conversations.models import Conversation, Event, Message, Notification, StoredWebhook, UnappliedWebhook
+from conversations.services import number_health
 from tests.support.world import incoming
 
 
@@ -80,6 +82,24 @@ def test_a_signed_body_of_any_shape_is_acknowledged_and_kept(shop, body):
     assert shop.post_body(body).status_code == 200
     assert UnappliedWebhook.objects.exists()
     assert not StoredWebhook.objects.exists()
+
+
+def test_an_item_too_large_for_an_index_stalls_no_one(shop, other_shop):
+    image = {"id": random.Random(0).randbytes(9000).hex(), "mime_type": "image/png"}
+    shop.post(shop.change(messages=[incoming(type="image", image=image)]), apply=False)
+    other_shop.post(other_shop.change(messages=[incoming()]))
+    assert Message.objects.filter(tenant=other_shop.tenant).count() == 1
+    assert Message.objects.count() + UnappliedWebhook.objects.count() == 2
+
+
+def test_a_repeated_account_notice_does_not_pause_the_number_again(shop):
+    ban = {"field": "account_update", "value": {"event": "ACCOUNT_OFFBOARDED"}}
+    body = json.dumps({"entry": [{"id": shop.account.waba_id, "time": 1_700_000_000, "changes": [ban]}]})
+    shop.post_body(body.encode())
+    shop.account.refresh_from_db()
+    number_health.resume_number(shop.account)
+    shop.post_body(body.encode())
+    assert Event.objects.filter(type="account.paused").count() == 1
 
 
 def test_a_passing_database_error_is_retried(shop, monkeypatch):

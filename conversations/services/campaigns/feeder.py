@@ -5,8 +5,10 @@ A row leaves `waiting` in the transaction that queues its message, so a crash ca
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from conversations import clock
-from conversations.db.changes import Changes, Raced, retry_races, transaction
+from conversations.db.changes import Changes, Raced, is_passing, retry_races, transaction
 from conversations.models import Campaign, CampaignRow, Notification
 from conversations.models.notifications import Kind
 from conversations.models.notifications import Status as Delivery
@@ -21,14 +23,26 @@ BATCH = 100  # Small, as a live reply to one of these customers waits for the tr
 SECONDS_AHEAD = 3
 MAX_AHEAD = 1500
 LOOK_AGAIN = {Wait.THROUGHPUT: 0.25, Wait.NUMBER: 2, Wait.DAILY_LIMIT: 30}
+LOOK_AFTER_FAULT = timedelta(minutes=1)
 
 
-@retry_races
 def feed_next_campaign() -> bool:
     """True when there may be more."""
     due = Campaign.objects.filter(look_at__lte=clock.now()).order_by("look_at")
-    if not due.exists():
+    first = due.values_list("id", flat=True).first()
+    if first is None:
         return False
+    campaign = due.filter(id=first)
+    try:
+        return _look_at(campaign)
+    except Exception as error:
+        if not is_passing(error):  # Else it would stay first in line, ahead of every tenant's.
+            campaign.update(look_at=clock.now() + LOOK_AFTER_FAULT)
+        raise
+
+
+@retry_races
+def _look_at(due: QuerySet[Campaign]) -> bool:
     with transaction() as changes:
         if take_turn("campaigns") is None:  # One at a time, since campaigns share the daily limit.
             return False
@@ -36,7 +50,7 @@ def feed_next_campaign() -> bool:
             due.select_related("account", "template").select_for_update(of=("self",), no_key=True).first()
         )
         if campaign is None:
-            return False
+            return True  # Another worker has just seen to it.
         if campaign.status == Status.IMPORTING:
             _clear_away(changes, campaign)
         elif campaign.status in (Status.PAUSED, Status.CANCELLED):
