@@ -32,6 +32,8 @@ class ProgramHandler(WSGIHandler):
 for_browsers = get_wsgi_application()
 for_programs = ProgramHandler()
 
+from conversations.panel import idle_polls  # noqa: E402 - it needs Django set up
+
 
 def application(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
     is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
@@ -43,6 +45,9 @@ def application(environ: dict[str, Any], start_response: StartResponse) -> Itera
         message = f"The request body is over the limit of {limit // 1024**2} MB."
         return [orjson.dumps({"error": {"code": "too_large", "message": message}})]
     _drop_dead_connection()
+    if environ["PATH_INFO"] == idle_polls.PATH and idle_polls.is_still_idle(environ):
+        start_response("204 No Content", [("Cache-Control", "no-store")])
+        return []
     handler = for_programs if environ["PATH_INFO"].startswith(PROGRAM_PATHS) else for_browsers
     return handler(environ, start_response)
 

@@ -3,6 +3,4 @@
 from summit_notify.settings import *  # noqa: F403
 
 ROOT_URLCONF = "benchmarks.baselines.webhook_view"
-MIDDLEWARE = ["django.middleware.security.SecurityMiddleware", "django.middleware.common.CommonMiddleware"]
 REST_FRAMEWORK = {"DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"]}
-INSTALLED_APPS = ["conversations", "django.contrib.auth", "django.contrib.contenttypes"]

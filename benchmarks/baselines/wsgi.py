@@ -1,3 +1,7 @@
-from django.core.wsgi import get_wsgi_application
+import django
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 
-application = get_wsgi_application()
+django.setup()
+settings.MIDDLEWARE = []  # Like the product's own path for webhooks
+application = WSGIHandler()

@@ -3,7 +3,7 @@
 from django.http import HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 
-from conversations.panel import wording
+from conversations.panel import idle_polls, wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.services.arguments import Arguments
 from conversations.services.shapes import Json
@@ -15,8 +15,10 @@ def poll(request: PanelRequest) -> HttpResponse:
     arguments = Arguments(request.GET)
     if arguments.text("seat", 100) != f"{request.tenant.id}:{request.user.pk}":
         return JsonResponse({"moved": True})  # Another tab changed the tenant or the user.
-    found = updates_after(request.tenant.id, int(arguments.number("after", 0, 2**53) or 0))
+    after = int(arguments.number("after", 0, 2**53) or 0)
+    found = updates_after(request.tenant.id, after)
     if found is None:
+        idle_polls.remember(request.META, request.tenant.id, after)
         return HttpResponse(status=204)
     return JsonResponse(
         {

@@ -64,4 +64,5 @@ def switch_tenant(request: PanelRequest) -> HttpResponse:
     if not tenants_of(request.user).filter(id=tenant_id).exists():
         raise NotFound(str(_("Company not found.")))
     request.session[TENANT_KEY] = str(tenant_id)
+    request.session.cycle_key()  # So that other tabs notice at their next poll
     return redirect("panel:inbox")

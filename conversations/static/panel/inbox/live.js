@@ -4,7 +4,7 @@ import { alertOf } from "./alerts.js";
 import { isSearching } from "./list.js";
 import { $, inbox, openId, refresh } from "./page.js";
 
-const REDRAW_EVERY = 30_000; // Time alone moves a conversation between views, with no event.
+const REDRAW_EVERY = 60_000; // Time alone moves a conversation between views, with no event.
 const SIGNED_OUT_WAIT = 3000;
 const TIMEOUT = 15_000;
 let sequence = inbox.dataset.sequence;
