@@ -31,4 +31,5 @@ app.conf.update(
 
 
 def publish_wakeup(lanes: Sequence[str]) -> None:
-    app.send_task(WAKE_TASK, [list(lanes)], exchange=WAKEUPS.exchange, queue=WAKEUPS, retry=False)
+    # Celery does not declare a broadcast's exchange, and on Redis an undeclared one is not a fan-out.
+    app.send_task(WAKE_TASK, [list(lanes)], queue=WAKEUPS, declare=[WAKEUPS.exchange], retry=False)
