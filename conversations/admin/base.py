@@ -158,6 +158,8 @@ class TenantAdmin(admin.ModelAdmin[M]):
                 "tools": self.tools(request, row),
                 **self.row_context(request, row),
             }
+        elif self.add_words is not TenantAdmin.add_words:
+            context["title"] = self.add_words
         return super().render_change_form(request, context, *args, **kwargs)
 
     def tools(self, request: HttpRequest, row: M) -> list[tuple[Any, str]]:

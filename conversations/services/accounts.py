@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_slug
+from django.utils.translation import gettext as _
 
 from conversations.db.changes import Changes, transaction
 from conversations.encryption import UnreadableSecret, seal
@@ -47,12 +48,12 @@ def connect_number(
         .exists()
     ):
         raise Refusal(
-            "number_taken", "This number belongs to another tenant, and a number never changes tenant."
+            "number_taken", _("This number belongs to another tenant, and a number never changes tenant.")
         )
     details = _check_with_meta(access_token, phone_number_id, waba_id)
 
     with transaction() as changes:
-        tenant, _ = Tenant.objects.get_or_create(slug=tenant_slug, defaults={"name": tenant_slug})
+        tenant, _created = Tenant.objects.get_or_create(slug=tenant_slug, defaults={"name": tenant_slug})
         if country:
             changes.set(tenant, country=country.upper())
         values = {
@@ -62,7 +63,7 @@ def connect_number(
             "waba_id": waba_id,
             "sealed_access_token": seal(access_token),
         }
-        account, _ = WhatsAppAccount.objects.update_or_create(
+        account, _created = WhatsAppAccount.objects.update_or_create(
             phone_number_id=phone_number_id, tenant=tenant, defaults=values
         )
         SendingLease.objects.get_or_create(account=account)
@@ -71,7 +72,7 @@ def connect_number(
         sync_templates(account)
     except MetaError as error:
         raise Refusal(
-            "meta_refused", f"The number is connected, but its templates were not synced. {error}"
+            "meta_refused", _("The number is connected, but its templates were not synced. %s") % error
         ) from None
     return account
 
@@ -115,7 +116,7 @@ def _check_input(
         ) from None
     for field, value in (("phone_number_id", phone_number_id), ("waba_id", waba_id)):
         if not re.fullmatch(r"[\w-]{1,64}", value, re.ASCII):
-            raise Invalid(field, f"{field} must be the id that Meta shows, such as 200000000000001.")
+            raise Invalid(field, _("%s must be the id that Meta shows, such as 200000000000001.") % field)
     if country and not is_country(country.upper()):
         raise Invalid("country", f"{country} is not a country code such as EC, MX or BR.")
     if throughput is not None and not 1 <= throughput <= MAX_THROUGHPUT:
@@ -123,11 +124,11 @@ def _check_input(
 
 
 def _check_with_meta(access_token: str, phone_number_id: str, waba_id: str) -> dict[str, Any]:
-    step = "The token was not accepted for this number."
+    step = _("The token was not accepted for this number.")
     try:
         meta = CloudApi(access_token)
         number = meta.number(phone_number_id)
-        step = "The WABA could not be subscribed."
+        step = _("The WABA could not be subscribed.")
         meta.subscribe(waba_id)
     except MetaError as error:
         raise Refusal("meta_refused", f"{step} {error}", field="access_token") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 import redis
@@ -170,11 +170,15 @@ def _webhook(account: WhatsAppAccount) -> Verdict:
     ) % callback_url(account)
     if account.last_webhook_at is None:
         return "warning", _("None has arrived yet."), fix
-    text = _("The last one arrived %s ago.") % timesince(account.last_webhook_at)
+    text = _("The last one arrived %s ago.") % _time_since(account.last_webhook_at)
     return ("warning", text, fix) if account.last_webhook_at < clock.now() - QUIET_AFTER else ("ok", text)
 
 
 def _sending(account: WhatsAppAccount) -> Verdict:
     if account.paused_at:
-        return "problem", _("Paused for %s.") % timesince(account.paused_at), pause_words(account)
+        return "problem", _("Paused for %s.") % _time_since(account.paused_at), pause_words(account)
     return "ok", _("Not paused.")
+
+
+def _time_since(moment: datetime) -> str:
+    return _("less than a minute") if clock.now() - moment < timedelta(minutes=1) else timesince(moment)

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urljoin
 
 import urllib3
 from django.conf import settings
+from django.utils.translation import gettext as _
 from urllib3.filepost import choose_boundary
 from urllib3.util import parse_url
 
@@ -38,7 +39,9 @@ class MetaError(Exception):
 class CloudApi:
     def __init__(self, access_token: str) -> None:
         if not re.fullmatch(r"[!-~]+", access_token):
-            raise MetaError("The access token is empty, or holds a space or a character that no token has.")
+            raise MetaError(
+                _("The access token is empty, or holds a space or a character that no token has.")
+            )
         self._token = access_token
 
     def number(self, phone_number_id: str) -> dict[str, Any]:
@@ -51,7 +54,7 @@ class CloudApi:
         """Every page, or an error: a part of the list would look like deletions."""
         found: list[dict[str, Any]] = []
         query = {"fields": TEMPLATE_FIELDS, "limit": "100"}
-        for _ in range(MAX_TEMPLATE_PAGES):
+        for _page in range(MAX_TEMPLATE_PAGES):
             page = self.call("GET", waba_id, "message_templates", query=query)
             if not isinstance(page.get("data"), list):
                 raise MetaError("Meta's list of templates has no data.")
@@ -70,7 +73,9 @@ class CloudApi:
         """For a template's media header, which takes a handle and no media id. "app" is the token's own."""
         query = {"file_name": "sample", "file_length": str(size), "file_type": mime_type}
         # The session's id ends in a query of its own.
-        session, _, signature = str(self.call("POST", "app", "uploads", query=query).get("id")).partition("?")
+        session, _mark, signature = str(self.call("POST", "app", "uploads", query=query).get("id")).partition(
+            "?"
+        )
         headers = {"Authorization": f"OAuth {self._token}", "file_offset": "0", "Content-Length": str(size)}
         answer = self.call("POST", session, query=dict(parse_qsl(signature)), body=chunks, headers=headers)
         return str(answer.get("h", ""))
@@ -99,7 +104,7 @@ class CloudApi:
         return str(media_id)
 
     def download(self, url: str) -> Generator[bytes, None, None]:
-        for _ in range(MAX_REDIRECTS + 1):
+        for _hop in range(MAX_REDIRECTS + 1):
             if not is_media_url(url):
                 raise MetaError("Meta named a media host that is not on the list of its own.")
             with self._request("GET", url) as response:
@@ -123,7 +128,8 @@ class CloudApi:
             return answer
         failure = classify(answer.get("error"), secrets=(self._token,), http_status=response.status)
         code = f"error {failure.meta_code}" if failure.meta_code is not None else f"HTTP {response.status}"
-        raise MetaError(f"Meta answered {code}. {failure.detail}".strip(), failure)
+        answered = _("Meta answered %s.") % code
+        raise MetaError(f"{answered} {failure.detail}".strip(), failure)
 
     @contextmanager
     def _request(
@@ -145,7 +151,7 @@ class CloudApi:
                 response.close()
                 response.release_conn()
         except urllib3.exceptions.HTTPError as error:
-            raise MetaError(f"Meta could not be reached ({type(error).__name__}).") from None
+            raise MetaError(_("Meta could not be reached (%s).") % type(error).__name__) from None
 
 
 def read_answer(raw: bytes) -> dict[str, Any]:

@@ -79,7 +79,9 @@ class Draft:
 
 def problems(draft: Draft) -> list[Problem]:
     found = []
-    if not re.fullmatch(rf"[a-z0-9_]{{1,{MAX_NAME}}}", draft.name):
+    if not draft.name:
+        found.append(("name", _("Give the template a name.")))
+    elif not re.fullmatch(rf"[a-z0-9_]{{1,{MAX_NAME}}}", draft.name):
         found.append(("name", _("The name takes only lowercase letters without accents, digits and _.")))
     if draft.is_one_time_code:
         return found

@@ -30,3 +30,6 @@ document.addEventListener("htmx:oobAfterSwap", () => {
     if (field) field.value = value;
   }
 });
+
+// The menu is longer than a phone is wide, or a laptop is tall.
+document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
