@@ -16,7 +16,6 @@ from conversations.admin.scope import user_of, within_reach
 from conversations.models import Event, EventDelivery, EventEndpoint, Tenant
 from conversations.services import event_endpoints
 from conversations.services.actors import Actor
-from conversations.services.audit import Action
 from conversations.services.refusals import Refusal
 
 STATES = {
@@ -79,7 +78,6 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def add(tenant: Tenant, **fields: Any) -> HttpResponse:
             endpoint = event_endpoints.register_endpoint(Actor(tenant.id, user=user_of(request)), **fields)
-            self.record(request, Action.ADDED, endpoint)
             snippets = {_("Signing secret (Standard Webhooks)"): endpoint.secret}
             return self.render(
                 request,
@@ -97,7 +95,6 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
         def replay(since: datetime | None) -> HttpResponse:
             actor = Actor(endpoint.tenant_id, user=user_of(request))
             count = event_endpoints.replay_events(actor, endpoint.id, since=since)
-            self.record(request, Action.REPLAYED, endpoint, str(count))
             return self.done(request, _("Events to be posted again: %d.") % count, endpoint)
 
         return self.ask(request, ReplayForm(posted(request)), replay, original=endpoint, title=_("Replay"))

@@ -1,10 +1,11 @@
 """The audit trail."""
 
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db.models import Model
 
-from conversations.models import AuditEntry, Conversation, Customer, User
+from conversations.models import AuditEntry, Conversation, Customer, EventEndpoint, User
 from conversations.services.actors import Actor
 
 Action = AuditEntry.Action
@@ -22,8 +23,14 @@ def record(
     entry = AuditEntry(tenant_id=tenant_id, action=action, actor=_name_of(by), detail=detail)
     if target is not None:
         entry.target_type, entry.target_id = str(target._meta.model_name), str(target.pk)
-        entry.target_name = entry.target_id if isinstance(target, Customer | Conversation) else str(target)
+        entry.target_name = _target_name(target)
     entry.save()
+
+
+def _target_name(target: Model) -> str:
+    if isinstance(target, EventEndpoint):  # Its host tells where messages go; its path may be a secret.
+        return f"{target.description} {urlsplit(target.url).netloc}".strip()
+    return str(target.pk if isinstance(target, Customer | Conversation) else target)
 
 
 def record_for_account(action: str, user: User, *, by: User | None, detail: str = "") -> None:

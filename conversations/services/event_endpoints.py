@@ -16,7 +16,7 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.encryption import seal
 from conversations.models import Event, EventDelivery, EventEndpoint
-from conversations.services import cursors, events, shapes
+from conversations.services import audit, cursors, events, shapes
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
 from conversations.services.refusals import Invalid, NotFound, Refusal
@@ -47,13 +47,19 @@ def register_endpoint(
     with transaction():
         if endpoints_of(actor).count() >= MAX_ENDPOINTS:
             raise Refusal("too_many_endpoints", _("The limit is %d event endpoints.") % MAX_ENDPOINTS)
-        return EventEndpoint.objects.create(
+        endpoint = EventEndpoint.objects.create(
             tenant_id=actor.tenant_id,
             url=url,
             types=sorted(set(types)),
             description=description,
             sealed_secret=seal("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()),
         )
+        _record(audit.Action.ADDED, actor, endpoint)
+    return endpoint
+
+
+def _record(action: str, actor: Actor, endpoint: EventEndpoint, detail: str = "") -> None:
+    audit.record(action, tenant_id=actor.tenant_id, by=actor, target=endpoint, detail=detail)
 
 
 def check_url(url: str) -> None:
@@ -72,7 +78,9 @@ def check_url(url: str) -> None:
 
 def remove_endpoint(actor: Actor, endpoint_id: UUID) -> None:
     with transaction():
-        get_endpoint(actor, endpoint_id).delete()
+        endpoint = get_endpoint(actor, endpoint_id)
+        _record(audit.Action.DELETED, actor, endpoint)
+        endpoint.delete()
 
 
 def replay_events(
@@ -93,6 +101,7 @@ def replay_events(
     if len(event_ids) > MAX_REPLAYED:
         words = _("One replay takes up to %d events. Narrow it with since and until.")
         raise Invalid("since", words % MAX_REPLAYED)
+    _record(audit.Action.REPLAYED, actor, endpoint, str(len(event_ids)))
     for start in range(0, len(event_ids), REPLAY_BATCH):
         _queue_again(endpoint, event_ids[start : start + REPLAY_BATCH])
     return len(event_ids)

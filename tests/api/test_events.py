@@ -9,7 +9,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from conversations import clock
 from conversations.db.changes import transaction
-from conversations.models import Event, EventDelivery, EventEndpoint
+from conversations.models import AuditEntry, Event, EventDelivery, EventEndpoint
 from conversations.posting import calls, queue
 from conversations.posting.poster import PER_ENDPOINT, Poster
 from conversations.services import events
@@ -242,3 +242,15 @@ def test_bad_endpoints_are_refused(api, settings):
     for url in ("ftp://localhost/", "http://", "http://a:b@localhost/", "http://localhost:99999/"):
         assert api.post("/event-endpoints", 400, url=url)["field"] == "url"
     assert api.post("/event-endpoints", 400, url="http://localhost/", types=["changed"])["field"] == "types"
+
+
+def test_the_audit_trail_shows_which_key_sent_events_where(shop, receiver):
+    api = Api(shop.key)
+    endpoint = register(api, f"{receiver.url}/a-secret-path")
+    api.post(endpoint["path"] + "/replay", 200)
+    api.call("DELETE", endpoint["path"])
+    trail = AuditEntry.objects.filter(tenant=shop.tenant, target_id=endpoint["id"]).order_by("id")
+    who, host = str(shop.agent.api_key), receiver.url.split("/")[2]
+    assert list(trail.values_list("action", "actor", "target_name")) == [
+        (action, who, host) for action in ("added", "replayed", "deleted")
+    ]
