@@ -1,9 +1,11 @@
 """Where a tenant holds data on one person. Export and erasure both read it from here."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from conversations.models import (
     CampaignRow,
@@ -20,6 +22,8 @@ from conversations.models import (
 from conversations.services import access, audit
 from conversations.services.actors import Actor
 from conversations.services.phones import parse_phone, phone_key
+
+TELLING_DIGITS = 8  # The end of a phone, which is the same however its start was typed
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,26 @@ class Person:
         return MarketingConsent.objects.filter(tenant=self.tenant_id, address__in=self.addresses)
 
     def campaign_rows(self) -> QuerySet[CampaignRow]:
-        return CampaignRow.objects.filter(campaign__tenant=self.tenant_id, phone_key__in=self.addresses)
+        theirs = Q(phone_key__in=self.addresses) | Q(id__in=self._unread_row_ids)
+        return CampaignRow.objects.filter(theirs, campaign__tenant=self.tenant_id)
+
+    @cached_property
+    def _unread_row_ids(self) -> list[int]:
+        """Rows that hold their phone though it was not read: mistyped, or in a column not yet chosen."""
+        if not self.phone_key:
+            return []
+        ending = self.phone_key[-TELLING_DIGITS:]
+        unread = CampaignRow.objects.filter(campaign__tenant=self.tenant_id, phone_key="")
+        return [
+            row_id
+            for row_id, cells, column in unread.values_list(
+                "id", "cells", "campaign__phone_column"
+            ).iterator()
+            if any(
+                ending in re.sub(r"\D", "", cell)
+                for cell in (cells if column is None else cells[column : column + 1])
+            )
+        ]
 
     def events(self) -> QuerySet[Event]:
         merged = MergedConversation.objects.filter(conversation__in=self.conversations)

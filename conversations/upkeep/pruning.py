@@ -10,7 +10,15 @@ from django.db.models import QuerySet
 
 from conversations import clock
 from conversations.db.changes import transaction
-from conversations.models import Attempt, CacheEntry, Event, IdempotencyKey, MediaFile, UnappliedWebhook
+from conversations.models import (
+    Attempt,
+    CacheEntry,
+    CampaignRow,
+    Event,
+    IdempotencyKey,
+    MediaFile,
+    UnappliedWebhook,
+)
 from conversations.models.notifications import FRUITLESS
 from conversations.services import discarded_files, idempotency
 from conversations.services.turns import take_turn
@@ -46,6 +54,8 @@ def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
     yield Event.objects.filter(type=Event.CHANGED, id__lt=clock.first_id_at(now - PANEL_CHANGES_KEPT_FOR))
     yield Attempt.objects.filter(FRUITLESS, id__lt=clock.first_id_at(now - KEPT_FOR))
     yield UnappliedWebhook.objects.filter(received_at__lt=now - KEPT_FOR)
+    # With no readable phone, erasing their customer may not find them.
+    yield CampaignRow.objects.filter(phone_key="", campaign__created_at__lt=now - KEPT_FOR)
     yield IdempotencyKey.objects.filter(created_at__lt=now - idempotency.KEPT_FOR)
     yield Session.objects.filter(expire_date__lt=now)
     yield CacheEntry.objects.filter(expires__lt=now)

@@ -5,7 +5,15 @@ from zipfile import ZipFile
 import pytest
 from django.core.management import CommandError
 
-from conversations.models import AuditEntry, Campaign, Conversation, Customer, Message, UnappliedWebhook
+from conversations.models import (
+    AuditEntry,
+    Campaign,
+    CampaignRow,
+    Conversation,
+    Customer,
+    Message,
+    UnappliedWebhook,
+)
 from conversations.services import notifications
 from conversations.services.consent import is_opted_out
 from tests.campaigns import support as campaigns
@@ -83,6 +91,15 @@ def test_erasure_leaves_no_trace_and_harms_no_one_else(world, shop, ana, media_f
     assert [message.payload["body"] for message in Message.objects.all()] == ["Soy Luis"]
     assert Campaign.objects.get().recipient_count == 1
     assert AuditEntry.objects.get(action="erased").tenant == shop.tenant
+
+
+def test_erasure_finds_campaign_rows_whose_phone_was_not_read(shop):
+    campaigns.draft(shop, f"nombre;celular\nZambrano;0{ANA[4:]} / {LUIS}\nZambrano;{ANA[5:]}\nEva;12345\n")
+    unmapped = campaigns.draft(shop, f"nombre;celular\nZambrano;{ANA}\nLuis;{LUIS}\n")
+    Campaign.objects.filter(id=unmapped.id).update(phone_column=None)
+    unmapped.rows.update(phone="", phone_key="", state="invalid")
+    erase(shop)
+    assert sorted(row.cells[0] for row in CampaignRow.objects.all()) == ["Eva", "Luis"]
 
 
 def test_a_retry_after_erasure_sends_nothing(shop, ana):

@@ -115,6 +115,14 @@ def test_retention_forgets_a_tenants_old_messages_and_then_the_customer(
     assert Message.objects.filter(tenant=other_shop.tenant).count() == 1
 
 
+def test_a_campaign_row_with_no_readable_phone_goes_after_a_month(shop, prune_on_day):
+    campaign = campaigns.draft(shop, f"nombre;celular\nAna;{ANA}\nZambrano;5,9399E+11\n")
+    prune_on_day(29)
+    assert campaign.rows.count() == 2
+    prune_on_day(30)
+    assert campaign.rows.get().phone == ANA
+
+
 def test_a_round_with_nothing_to_do_only_reads(db, django_assert_num_queries):
-    with django_assert_num_queries(10):
+    with django_assert_num_queries(11):
         assert not pruning.prune()
