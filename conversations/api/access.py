@@ -51,3 +51,5 @@ READ_OR_NOTIFY = Need(("read", "notify"))
 # Not `reply`: an agent could then lift the hold that keeps it out.
 STAFF_ACTION = Need(("manage",))
 MANAGE = Need(("manage",), role=Role.ADMIN)
+# Events quote messages, so a key that may not read them may not have them posted either.
+POST_EVENTS = Need(("manage",), "get_conversation_messages", role=Role.ADMIN)

@@ -23,7 +23,7 @@ class Feed(ApiView):
 
 
 class Endpoints(ApiView):
-    needs = {"GET": access.MANAGE, "POST": access.MANAGE}
+    needs = {"GET": access.MANAGE, "POST": access.POST_EVENTS}
 
     @documented("List endpoints", schemas.EndpointPage)
     def get(self, request: Request) -> HttpResponse:
@@ -68,7 +68,7 @@ class Deliveries(ApiView):
 
 
 class Replay(ApiView):
-    needs = {"POST": access.MANAGE}
+    needs = {"POST": access.POST_EVENTS}
 
     @documented("Replay events", schemas.Replayed, body=schemas.NewReplay)
     def post(self, request: Request, id: UUID) -> HttpResponse:

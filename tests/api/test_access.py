@@ -23,6 +23,7 @@ RULES = [
     (r"GET /whatsapp-conversations/{id}$", "read", "get_conversation"),
     (r"GET /(whatsapp-conversations/{id}/messages|events)", "read", "get_conversation_messages"),
     (r"POST .*/(reply|media-upload)$", "reply", "reply_to_conversation"),
+    (r"POST /event-endpoints", "manage", "get_conversation_messages"),
     (r"POST /whatsapp-conversations|\w+ /event-endpoints", "manage", None),
     (r"GET /whatsapp-accounts", "read notify manage", None),
     (r"GET /reports", "read", None),
