@@ -58,11 +58,10 @@ class Person:
             return []
         ending = self.phone_key[-TELLING_DIGITS:]
         unread = CampaignRow.objects.filter(campaign__tenant=self.tenant_id, phone_key="")
+        rows = unread.values_list("id", "cells", "campaign__phone_column").iterator()
         return [
             row_id
-            for row_id, cells, column in unread.values_list(
-                "id", "cells", "campaign__phone_column"
-            ).iterator()
+            for row_id, cells, column in rows
             if any(
                 ending in re.sub(r"\D", "", cell)
                 for cell in (cells if column is None else cells[column : column + 1])
