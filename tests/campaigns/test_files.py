@@ -69,6 +69,28 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
         assert (recipients(campaign), rejected(campaign)) == (BOTH, {}), name
 
 
+@pytest.mark.parametrize("code_page", ["cp850", "mac-roman"])
+def test_a_file_in_an_old_code_page_is_refused_whole(shop, code_page):
+    for name in ("José", "María", "Sebastián", "Ramón", "Raúl", "Peña", "João", "MUÑOZ", "JOSÉ"):
+        content = f"nombre;celular\nLuis;0990000001\n{name};0990000002".encode(code_page)
+        assert "CSV UTF-8" in refusal_of(shop, content).message, name
+
+
+@pytest.mark.parametrize("code_page", ["cp850", "mac-roman"])
+def test_a_garbled_capital_is_refused_by_row(shop, code_page):
+    names = ("Ángel", "ÓSCAR", "MARÍA")
+    lines = "".join(
+        f"\n{name.encode(code_page).decode('cp1252')};099000000{n}" for n, name in enumerate(names)
+    )
+    assert list(rejected(draft(shop, "nombre;celular" + lines))) == [2, 3, 4]
+
+
+def test_windows_punctuation_is_not_taken_for_an_old_code_page(shop):
+    for value in ("O’Brien", "9–10 h", "Ana\xa0Paz", "¢5000", "€20", "¡Hola!", "“Plan”", "ÓSCAR", "Érica"):
+        campaign = draft(shop, f"nombre;celular\n{value};0990000001".encode("cp1252"))
+        assert campaign.recipient_count == 1, value
+
+
 def test_a_phone_whose_digits_are_gone_is_refused_by_row(shop):
     campaign = draft(shop, "nombre;teléfono\nAna;593990000109.0\n\nLuis;5,9399E+11\nEva;5.93990000111E+11")
     assert recipients(campaign) == [("+593990000109", "Ana"), ("+593990000111", "Eva")]

@@ -20,7 +20,10 @@ State = CampaignRow.State
 # Excel's errors in its three languages, a column too narrow for its number, and a number cut short.
 _NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|#{3,}|\d[.,]\d+E\+\d\d")
 # Letters that were lost or recoded before the file reached us, or that are in a DOS or Mac code page.
-_GARBLED = re.compile("\ufffd|Ã[\x80-\xbf‰‘“š]|[a-z][¤¢‚Ž‡][a-z]")
+_GARBLED = re.compile(
+    "\ufffd|Ã[\x80-\xbf‰‘“š]|[a-z][¤¢‚Ž‡][a-z]"
+    r"|(?<!\w)[µçòî¥ƒ][a-z]{3}|[àêîò][A-Z]{2}|[A-Z]{2}[çêîò][A-Z]|[A-Z]Ö[AN]\b"  # Of capitals
+)
 
 
 class Screen:
