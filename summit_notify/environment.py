@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -121,6 +122,13 @@ def generated_secrets(data_dir: Path) -> dict[str, str]:
         return json.loads(path.read_text())
     except (OSError, ValueError) as error:
         raise ImproperlyConfigured(f"DATA_DIR must be a folder that this user can write: {error}") from None
+
+
+def private_file(path: Path) -> Path:
+    """SQLite would let every local user read the file that it creates. Its journals copy this mode."""
+    with suppress(OSError):  # It exists, or opening the database will say what is wrong.
+        path.touch(mode=0o600, exist_ok=False)
+    return path
 
 
 def _create_secrets(path: Path) -> None:

@@ -39,7 +39,7 @@ else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA_DIR / "summit-notify.sqlite3",
+            "NAME": environment.private_file(DATA_DIR / "summit-notify.sqlite3"),
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,

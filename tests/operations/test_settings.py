@@ -93,3 +93,10 @@ def test_the_manual_lists_every_variable_and_command():
     listed = set(re.findall(r"`([\w-]+)", (ROOT / "docs/configuration.md").read_text()))
     assert {"DATABASE_URL", "serve"} <= variables | commands
     assert (variables | commands) - listed == set()
+
+
+def test_the_embedded_database_is_private_even_in_a_folder_that_is_not(tmp_path):
+    tmp_path.chmod(0o755)
+    load(DATABASE_URL="", DATA_DIR=str(tmp_path))
+    modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()}
+    assert modes == {"secrets.json": 0o600, "summit-notify.sqlite3": 0o600}
