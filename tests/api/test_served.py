@@ -139,6 +139,16 @@ def test_the_manual_takes_a_back_end_through_a_good_day_and_a_bad_one(served, tm
     assert not manual.untried
 
 
+def test_only_probes_may_call_by_another_host_name(served):
+    def status(path, host):
+        headers = {"Host": host, "X-API-Key": served.key}
+        return served.stack.http.request("GET", served.stack.url + path, headers=headers).status
+
+    paths = ("/api/v1/events", "/mcp", "/healthz")
+    assert [status(path, "localhost:1") for path in paths] == [200, 405, 200]
+    assert [status(path, "other.example") for path in paths] == [403, 403, 200]
+
+
 def test_twenty_requests_at_once_with_one_key_give_one_message(served):
     body = {"to": "+593990000020", "template": "seguimiento", "parameters": ["Eva"]}
     for path, sent in ("/notifications", body), ("/notifications/batch", {"notifications": [body]}):
