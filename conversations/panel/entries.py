@@ -18,7 +18,7 @@ _TICKS = {
     "held": ("hourglass", pgettext_lazy("message", "Waiting for the customer")),
     "cancelled": ("ban", pgettext_lazy("message", "Cancelled")),
     "pending": ("clock-3", pgettext_lazy("message", "Not sent yet")),
-    "unknown": ("circle-help", pgettext_lazy("message", "Not confirmed")),
+    "unknown": ("circle-question-mark", pgettext_lazy("message", "Not confirmed")),
     "sent": ("check", pgettext_lazy("message", "Sent")),
     "failed": ("circle-alert", pgettext_lazy("message", "Not sent")),
     "delivered": ("check-check", pgettext_lazy("message", "Delivered")),
