@@ -24,5 +24,5 @@ def test_every_icon_that_is_named_exists():
 def test_a_thread_opens_with_a_message_in_each_status(shop, desk, status):
     conversation = shop.write()
     desk.send(conversation, text="Ya sale")
-    Notification.objects.update(status=status)
+    Notification.objects.update(status=status, queued=status == Status.PENDING)
     assert f"is-{status}" in desk.pane(conversation).text
