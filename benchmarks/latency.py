@@ -5,6 +5,7 @@ from statistics import median
 
 from benchmarks import seed
 from benchmarks.rig import Rig, compare
+from tests.support.stack import eventually
 
 REPLIES = 40
 
@@ -23,6 +24,7 @@ def run(rig: Rig) -> None:
                 )
                 accepted.append(time.time())
                 time.sleep(0.13)
+            eventually(lambda: stack.meta.log_count()["total"] == since + REPLIES)
             arrived = [line["at"] for line in stack.meta.log(since)]
             waits = [1000 * (end - start) for start, end in zip(accepted, arrived, strict=True)]
             return median(waits), median(

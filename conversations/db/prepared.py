@@ -58,8 +58,9 @@ class AnyOf(models.Lookup):
 
 
 class Prepared(Generic[M]):
-    def __init__(self, build: Callable[[], models.QuerySet[M, Any]]) -> None:
-        self._build = build
+    def __init__(self, build: Callable[[], models.QuerySet[M, Any]], *, keep_plan: bool = True) -> None:
+        """Without `keep_plan` the database plans each run, for values that change which plan is best."""
+        self._build, self._keep_plan = build, keep_plan
 
     @cached_property
     def _compiled(self) -> "_Compiled":
@@ -70,10 +71,8 @@ class Prepared(Generic[M]):
         if compiled.locks and not connection.in_atomic_block:
             raise transaction.TransactionManagementError("A locking query needs a transaction.")
         params = [p.bind(values[p.name], connection) if type(p) is Slot else p for p in compiled.params]
-        if limit is None:
-            found = execute(connection, compiled.sql, params).fetchall()
-        else:
-            found = execute(connection, compiled.limited_sql, [*params, limit]).fetchall()
+        sql, params = (compiled.sql, params) if limit is None else (compiled.limited_sql, [*params, limit])
+        found = execute(connection, sql, params, keep_plan=self._keep_plan).fetchall()
         if compiled.converters:
             return list(compiled.compiler.apply_converters(found, compiled.converters))
         return found

@@ -6,10 +6,10 @@ from typing import Any
 MAX_CURSORS = 100
 
 
-def execute(connection: Any, sql: str, params: Sequence[Any]) -> Any:
+def execute(connection: Any, sql: str, params: Sequence[Any], *, keep_plan: bool = True) -> Any:
     """Returns the cursor, which the caller reads at once and does not close."""
     # Django cannot log the text of a prepared statement.
-    prepares = connection.vendor == "postgresql" and not connection.queries_logged
+    prepares = keep_plan and connection.vendor == "postgresql" and not connection.queries_logged
     cursor = _kept_cursor(connection, sql) if prepares else connection.cursor()
     cursor.execute(sql, params)
     return cursor

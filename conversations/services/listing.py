@@ -60,7 +60,9 @@ def _query(*conditions: str) -> Prepared[Conversation]:
             .annotate(**_CUSTOMER)
             .order_by("-recency", "-id")
             .values_list(*_COLUMNS)
-        )
+        ),
+        # A common term is found soonest down the list, and a rare one through the trigram index.
+        keep_plan=not {"phone_search", "name_search"} & set(conditions),
     )
 
 
