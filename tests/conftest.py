@@ -18,6 +18,12 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that the parallel runners finish together."""
+    slow = {item.path for item in items if item.get_closest_marker("once")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(scope="session")
 def shared_sandbox():
     with BackgroundSandbox() as server:
