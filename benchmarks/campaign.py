@@ -30,12 +30,17 @@ def run(rig: Rig) -> None:
         print(f"  imported {draft['recipient_count']:,} rows in {time.monotonic() - began:.1f} s", flush=True)
         api(f"/{draft['id']}/start")
 
-        def reply_reaches_meta(n: int) -> None:
-            text, seen = f"En vivo {n}", stack.meta.log_count()["total"]
+        def reply_reaches_meta(n: int) -> float:
+            text, seen, began = f"En vivo {n}", stack.meta.log_count()["total"], time.time()
             stack.tool(product.key, "reply_to_conversation", id=seed.row_id("conversation", n), text=text)
-            eventually(lambda: text in str(stack.meta.log(seen)), timeout=60)
 
-        def message_reaches_inbox(n: int) -> None:
+            def arrivals() -> list[float]:
+                return [line["at"] for line in stack.meta.log(seen) if line["body"]["type"] == "text"]
+
+            return eventually(arrivals, timeout=60, every=0.3)[0] - began
+
+        def message_reaches_inbox(n: int) -> float:
+            began = time.time()
             # Straight to us: the sandbox would queue it behind the receipts that it has yet to post.
             wamid = f"wamid.LIVE{n}"
             item = {"from": seed.phone(n)[1:], "id": wamid, "timestamp": str(int(time.time()))}
@@ -45,6 +50,7 @@ def run(rig: Rig) -> None:
             shown = f"conversation_id = '{seed.row_id('conversation', n)}' AND type = 'message.received'"
             newest = "sequence > (SELECT counter - 20000 FROM conversations_turn WHERE name = 'events')"
             eventually(lambda: product.count("event", f"tenant_id = '{tenant}' AND {newest} AND {shown}"), 60)
+            return time.time() - began
 
         ((tenant,),) = product.db.execute("SELECT id FROM conversations_tenant").fetchall()
         seconds: dict[object, list[float]] = {reply_reaches_meta: [], message_reaches_inbox: []}
@@ -52,9 +58,7 @@ def run(rig: Rig) -> None:
         for n in range(1000):
             for act, taken in seconds.items():
                 time.sleep(1)
-                started = time.monotonic()
-                act(n)
-                taken.append(time.monotonic() - started)
+                taken.append(act(n))
             if product.count("campaign", "status = 'completed'"):
                 break
         sent = stack.meta.log_count()["delivered"]

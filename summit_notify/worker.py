@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from typing import Any
 
@@ -14,6 +15,9 @@ from summit_notify.lanes import Lanes
 
 def start_worker() -> Lanes:
     """The lanes do not wait for the broker, to start or to stop."""
+    # After each query a lane waits this long for every busy thread. The default of 5 ms made a live
+    # message wait over a second during a campaign.
+    sys.setswitchinterval(0.001)
     lanes = Lanes()
 
     @app.task(name=WAKE_TASK, shared=False)

@@ -18,7 +18,8 @@ from conversations.whatsapp.webhooks import Malformed, split
 logger = logging.getLogger(__name__)
 
 MAX_WEBHOOKS = 400
-MAX_BYTES = 256 * 1024  # Keeps a transaction short, and a customer's message from waiting behind it
+MAX_BYTES = 256 * 1024
+MAX_RECEIPT_BYTES = 64 * 1024  # A customer's message may have to wait for one batch of receipts.
 
 _waiting = Prepared(
     lambda: (
@@ -26,7 +27,7 @@ _waiting = Prepared(
             Q(not_before=None) | Q(not_before__lte=Slot("now", models.DateTimeField))
         )
         .order_by("only_receipts", "id")
-        .values_list("id", "size")
+        .values_list("id", "size", "only_receipts")
     )
 )
 _by_id = Prepared(
@@ -51,11 +52,13 @@ def apply_next_batch() -> bool:
     return bool(ids)
 
 
-def _within_budget(waiting: list[tuple[int, int]]) -> Iterator[int]:
+def _within_budget(waiting: list[tuple[int, int, bool]]) -> Iterator[int]:
     total = 0
-    for webhook_id, size in waiting:
+    for webhook_id, size, only_receipts in waiting:
+        if only_receipts != waiting[0][2]:
+            return  # Messages commit without waiting for receipts.
         yield webhook_id
-        if (total := total + size) >= MAX_BYTES:
+        if (total := total + size) >= (MAX_RECEIPT_BYTES if only_receipts else MAX_BYTES):
             return
 
 

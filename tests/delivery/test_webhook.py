@@ -130,13 +130,12 @@ def test_routing_ignores_the_displayed_number(shop):
     assert Message.objects.get().account_id == shop.account.id
 
 
-def test_messages_are_applied_ahead_of_a_backlog_of_receipts(shop, monkeypatch):
-    monkeypatch.setattr(batches, "MAX_WEBHOOKS", 2)
+def test_messages_are_applied_ahead_of_a_backlog_of_receipts(shop):
     for n in range(5):
         shop.post(shop.change(statuses=[{"id": f"wamid.{n}", "status": "read"}]), apply=False)
     shop.post(shop.change(messages=[incoming()]), apply=False)
     apply_next_batch()
-    assert (Message.objects.count(), StoredWebhook.objects.count()) == (1, 4)
+    assert (Message.objects.count(), StoredWebhook.objects.count()) == (1, 5)
 
 
 def test_text_that_postgresql_refuses_is_cleaned(shop):
