@@ -1,5 +1,6 @@
 """The Celery worker: it runs the lanes, and passes wake-ups on to them."""
 
+import gc
 import os
 import signal
 import socket
@@ -18,6 +19,9 @@ def start_worker() -> Lanes:
     # After each query a lane waits this long for every busy thread. The default of 5 ms made a live
     # message wait over a second during a campaign.
     sys.setswitchinterval(0.001)
+    # A batch holds thousands of objects for a moment, which the collector would else walk again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
     lanes = Lanes()
 
     @app.task(name=WAKE_TASK, shared=False)

@@ -6,8 +6,9 @@ Building and compiling a queryset costs several times as much as running it.
     by_phone.objects(phone="+593990000001")
 """
 
+import re
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -43,7 +44,7 @@ class Slot(models.Expression):
 @models.ForeignKey.register_lookup
 @models.Field.register_lookup
 class AnyOf(models.Lookup):
-    """`field__any=Slot(...)`: like `__in`, with the same SQL for any number of values."""
+    """`field__any=Slot(...)`: like `__in`, with the same SQL for any number of values, and no query for none."""
 
     lookup_name = "any"
     prepare_rhs = False
@@ -70,7 +71,9 @@ class Prepared(Generic[M]):
         compiled, connection = self._compiled, connections["default"]
         if compiled.locks and not connection.in_atomic_block:
             raise transaction.TransactionManagementError("A locking query needs a transaction.")
-        params = [p.bind(values[p.name], connection) if type(p) is Slot else p for p in compiled.params]
+        if not all(values[name] for name in compiled.required_sets):
+            return []
+        params = [slot.bind(values[slot.name], connection) for slot in compiled.slots]
         sql, params = (compiled.sql, params) if limit is None else (compiled.limited_sql, [*params, limit])
         found = execute(connection, sql, params, keep_plan=self._keep_plan).fetchall()
         if compiled.converters:
@@ -116,7 +119,12 @@ class _Compiled:
         self.names = queryset._fields
         self.locks = queryset.query.select_for_update
         self.compiler = queryset.query.get_compiler("default")
-        self.sql, self.params = self.compiler.as_sql()
+        sql, params = self.compiler.as_sql()
+        self.sql = _with_constants(sql, params)
+        self.slots = [param for param in params if type(param) is Slot]
+        self.required_sets = [
+            condition.rhs.name for condition in queryset.query.where.children if type(condition) is AnyOf
+        ]
         self.limited_sql = self.sql + " LIMIT %s"
         selected = self.compiler.select[: self.compiler.col_count]
         self.converters = self.compiler.get_converters([column[0] for column in selected])
@@ -128,3 +136,10 @@ class _Compiled:
     @cached_property
     def loader(self) -> _Loader:
         return _Loader(self.compiler.klass_info, self.compiler.select)
+
+
+def _with_constants(sql: str, params: Iterable[Any]) -> str:
+    """A kept plan can use a partial index only if the SQL itself says `status = 'held'`."""
+    quote = connections["default"].schema_editor().quote_value
+    texts = ("%s" if type(param) is Slot else quote(param).replace("%", "%%") for param in params)
+    return re.sub("%[%s]", lambda mark: next(texts) if mark[0] == "%s" else "%%", sql)

@@ -30,7 +30,7 @@ def apply_amendments(
         if key not in targets and (target := conversation.messages.filter(wamid=incoming.amends).first()):
             targets[key] = target
         events.show_change(changes, conversation)
-    for amendment in _by_target.objects(wamids={wamid for _, wamid in targets}) if targets else ():
+    for amendment in _by_target.objects(wamids={wamid for _, wamid in targets}):
         if message := targets.get((amendment.conversation_id, amendment.target_wamid)):
             _amend(changes, message, amendment)
 

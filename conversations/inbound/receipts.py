@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -42,14 +43,11 @@ class Receipts:
         self._changes = changes
         self._matched: list[tuple[WhatsAppAccount, Receipt, Any]] = []
         ids = {receipt.callback_data: _as_uuid(receipt.callback_data) for _, receipt, _, _ in received}
-        wanted = set(filter(None, ids.values()))
-        by_id = {row.id: row for row in _by_id.rows(ids=wanted)} if wanted else {}
+        by_id = {row.id: row for row in _by_id.rows(ids=set(filter(None, ids.values())))}
         wamids = {receipt.wamid for _, receipt, _, _ in received if ids[receipt.callback_data] not in by_id}
         # Read before the wamids: a call that ends in between is then found by one or the other.
         calling = _numbers_with_calls_in_flight() if wamids else set()
-        by_wamid = (
-            {(row.account_id, row.wamid): row for row in _by_wamid.rows(wamids=wamids)} if wamids else {}
-        )
+        by_wamid = {(row.account_id, row.wamid): row for row in _by_wamid.rows(wamids=wamids)}
         for account, receipt, webhook, item in received:
             row = by_id.get(ids[receipt.callback_data]) or by_wamid.get((account.id, receipt.wamid))
             if row and row.account_id == account.id:
@@ -62,10 +60,10 @@ class Receipts:
         return {row.conversation_id for _, _, row in self._matched}
 
     def people(self) -> list[tuple[WhatsAppAccount, Person]]:
-        return [(account, person) for account, person, _ in self._pairings()]
+        return [(account, person) for account, person, _ in self._pairings]
 
     def link_identities(self, directory: Directory) -> None:
-        for account, person, row in self._pairings():
+        for account, person, row in self._pairings:
             directory.see(account, person, clock.whole_second(row.started_at))
 
     def apply(self, locked: dict[UUID, Conversation]) -> None:
@@ -88,6 +86,7 @@ class Receipts:
                 sent = attempt.notification
                 changes.set(sent, billed=sent.billed + 1, pricing_category=attempt.pricing_category)
 
+    @cached_property
     def _pairings(self) -> list[tuple[WhatsAppAccount, Person, Any]]:
         """A receipt tells the user id behind a phone that we wrote to, or the phone behind a user id."""
         found = []

@@ -1783,7 +1783,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
-                condition=models.Q(("queued", True)), fields=["conversation", "position"], name="queue_order"
+                condition=models.Q(("status", "pending")),
+                fields=["conversation", "position"],
+                name="queue_order",
             ),
         ),
         migrations.AddIndex(

@@ -88,7 +88,9 @@ class Notification(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["account", "priority", "position"], condition=Q(queued=True), name="queue"),
-            models.Index(fields=["conversation", "position"], condition=Q(queued=True), name="queue_order"),
+            models.Index(
+                fields=["conversation", "position"], condition=Q(status="pending"), name="queue_order"
+            ),
             models.Index(fields=["conversation", "position"], name="notification_thread"),
             models.Index(fields=["due_at"], condition=Q(status="scheduled"), name="notification_scheduled"),
             models.Index(fields=["conversation"], condition=Q(status="held"), name="notification_held"),

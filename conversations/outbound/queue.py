@@ -5,28 +5,42 @@ from typing import Any
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import OuterRef, Q
 
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Notification, WhatsAppAccount
+from conversations.models.notifications import Status
 
 SET_ASIDE_FOR = timedelta(minutes=1)
 
 _now = Slot("now", models.DateTimeField)
 
 
-def _ready() -> models.QuerySet[Notification]:
-    ahead = Notification.objects.filter(
-        Q(position__lt=OuterRef("position")) | Q(call_deadline__isnull=False),
-        conversation_id=OuterRef("conversation_id"),
-        queued=True,
+def pending_beside(*conditions: Q) -> models.Subquery:
+    """The position of a pending notification in the outer one's conversation, or null.
+
+    PostgreSQL mostly measures the queue while it is empty, and then thinks that reading it whole is free.
+    So this is no EXISTS, which may become a join, and asks for the status, which only one of the queue's
+    indexes serves.
+    """
+    others = Notification.objects.filter(
+        *conditions, conversation_id=OuterRef("conversation_id"), status=Status.PENDING
     )
-    return Notification.objects.filter(~Exists(ahead), queued=True, call_deadline=None, not_before__lte=_now)
+    return models.Subquery(others.values("position")[:1])
+
+
+def _unblocked() -> models.QuerySet[Notification]:
+    ahead = pending_beside(Q(position__lt=OuterRef("position")) | Q(call_deadline__isnull=False))
+    return (
+        Notification.objects.alias(ahead=ahead)
+        .filter(ahead__isnull=True, call_deadline=None, not_before__lte=_now)
+        .order_by("priority", "position")
+    )
 
 
 def _next_of(account: Any) -> models.QuerySet[Notification]:
-    return _ready().filter(account_id=account).order_by("priority", "position")
+    return _unblocked().filter(account_id=account, queued=True)
 
 
 _numbers = Prepared(
@@ -44,9 +58,7 @@ _numbers = Prepared(
 _candidates = Prepared(
     lambda: _next_of(Slot("account", models.UUIDField)).values_list("pk", "conversation_id")
 )
-_still_ready = Prepared(
-    lambda: _ready().filter(pk__any=Slot("ids", models.UUIDField)).order_by("priority", "position")
-)
+_still_ready = Prepared(lambda: _unblocked().filter(pk__any=Slot("ids", models.UUIDField)))
 
 
 def numbers_with_work(holder: UUID) -> list[Any]:
@@ -60,7 +72,8 @@ def candidates(account_id: UUID, limit: int) -> list[tuple[UUID, UUID]]:
 
 
 def still_ready(ids: list[UUID]) -> list[Notification]:
-    return _still_ready.objects(ids=ids, now=clock.now())
+    # `queued` is checked here, so that the rows are found by their keys and never by reading the queue.
+    return [found for found in _still_ready.objects(ids=ids, now=clock.now()) if found.queued]
 
 
 def set_aside(notification_id: UUID) -> None:

@@ -67,7 +67,7 @@ def _record(changes: Changes, endpoint: EventEndpoint, outcomes: dict[UUID, Outc
         _note_health(changes, endpoint, outcome, now)
     if was_down and endpoint.unanswered_posts < DOWN_AFTER:
         endpoint.deliveries.filter(due_at__gt=now + LEASE).update(due_at=now)
-    for delivery in _by_id.objects(ids=outcomes) if outcomes else ():
+    for delivery in _by_id.objects(ids=outcomes):
         if not (error := outcomes[delivery.id].error):
             changes.set(delivery, status=Status.DELIVERED, due_at=None, last_error="")
         elif delivery.status == Status.PENDING:

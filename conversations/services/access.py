@@ -57,7 +57,7 @@ def get_conversation(actor: Actor, conversation_id: UUID, *, lock: bool = False)
 
 def lock_conversations(ids: Collection[UUID]) -> dict[UUID, Conversation]:
     """For workers, which act for no one. A conversation that was merged away meanwhile is missing."""
-    return {conversation.id: conversation for conversation in _lock_many.objects(ids=ids)} if ids else {}
+    return {conversation.id: conversation for conversation in _lock_many.objects(ids=ids)}
 
 
 def lock_conversations_of(notification_ids: Collection[UUID]) -> dict[UUID, Conversation]:
@@ -65,7 +65,7 @@ def lock_conversations_of(notification_ids: Collection[UUID]) -> dict[UUID, Conv
 
 
 def load_notifications(ids: Collection[UUID], locked: dict[UUID, Conversation]) -> list[Notification]:
-    notifications = _notifications.objects(ids=ids) if ids else []
+    notifications = _notifications.objects(ids=ids)
     for notification in notifications:
         if notification.conversation_id not in locked:
             raise Raced

@@ -31,7 +31,7 @@ class Consents:
     def __init__(self, customers: Collection[Customer]) -> None:
         wanted = {address for customer in customers for address in _addresses(customer)}
         tenants = {customer.tenant_id for customer in customers}
-        rows = _by_address.objects(addresses=wanted, tenants=tenants) if wanted else []
+        rows = _by_address.objects(addresses=wanted, tenants=tenants)
         self._rows: dict[tuple[UUID, str], MarketingConsent] = {
             (row.tenant_id, row.address): row for row in rows
         }

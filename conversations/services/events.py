@@ -57,7 +57,7 @@ def number_events() -> bool:
 
 def _queue_deliveries(changes: Changes, events: list[Event]) -> None:
     endpoints = defaultdict(list)
-    for endpoint in _endpoints.rows(tenants={event.tenant_id for event in events}) if events else ():
+    for endpoint in _endpoints.rows(tenants={event.tenant_id for event in events}):
         endpoints[endpoint.tenant_id].append(
             (endpoint.id, endpoint.types, clock.first_id_at(endpoint.created_at))
         )

@@ -32,9 +32,7 @@ class FirstAnswers:
     def __init__(self, tenant_id: UUID, keys: Collection[str | None]) -> None:
         self._tenant_id = tenant_id
         wanted = set(filter(None, keys))
-        self._rows = (
-            {row.key: row for row in _by_key.objects(keys=wanted, tenant=tenant_id)} if wanted else {}
-        )
+        self._rows = {row.key: row for row in _by_key.objects(keys=wanted, tenant=tenant_id)}
 
     def recall(self, key: str | None, request: Any) -> Json | None:
         row = self._rows.get(key) if key else None

@@ -45,8 +45,8 @@ class Directory:
                 keys.add(phone_key(person.phone))
             if person.user_id:
                 user_ids.add(person.user_id)
-        aliases = _aliases.objects(values=keys | user_ids, accounts=accounts) if accounts else []
-        holders = _holders.column(keys=keys, accounts=accounts) if keys else []
+        aliases = _aliases.objects(values=keys | user_ids, accounts=accounts)
+        holders = _holders.column(keys=keys, accounts=accounts)
         self.locked = access.lock_conversations({*holders, *(a.conversation_id for a in aliases), *also_lock})
         self._aliases = {(a.account_id, a.value): a for a in aliases if a.conversation_id in self.locked}
         self._by_phone = {

@@ -18,7 +18,7 @@ _by_media_id = Prepared(lambda: MediaFile.objects.filter(media_id__any=Slot("ids
 class KnownMedia:
     def __init__(self, tenant_id: UUID, contents: Iterable[Content]) -> None:
         ids = {media_id for content in contents if (media_id := content.payload.get("media_id"))}
-        files = _by_media_id.objects(ids=ids) if ids else []
+        files = _by_media_id.objects(ids=ids)
         self._held = {file.media_id for file in files}
         self._ours = {file.media_id: file for file in files if file.tenant_id == tenant_id}
 

@@ -202,7 +202,7 @@ def _hold_copy(changes: Changes, replaced: Notification) -> Notification:
 def release_held(changes: Changes, conversations: Iterable[Conversation]) -> None:
     """These customers have written, so what waited for them goes."""
     by_id, now = {conversation.id: conversation for conversation in conversations}, clock.now()
-    for notification in _held.objects(ids=by_id) if by_id else ():
+    for notification in _held.objects(ids=by_id):
         if notification.expires_at > now:
             notification.conversation = by_id[notification.conversation_id]
             make_due(changes, notification)

@@ -23,7 +23,7 @@ _attempts = Prepared(lambda: Attempt.objects.filter(id__any=Slot("ids", models.U
 
 def load_attempts(ids: Collection[UUID], locked: dict[UUID, Conversation]) -> dict[UUID, Attempt]:
     """With their notifications and conversations."""
-    attempts = _attempts.objects(ids=ids) if ids else []
+    attempts = _attempts.objects(ids=ids)
     loaded = access.load_notifications({attempt.notification_id for attempt in attempts}, locked)
     notifications = {notification.pk: notification for notification in loaded}
     for attempt in attempts:
