@@ -44,7 +44,7 @@ class Slot(models.Expression):
 @models.ForeignKey.register_lookup
 @models.Field.register_lookup
 class AnyOf(models.Lookup):
-    """`field__any=Slot(...)`: like `__in`, with the same SQL for any number of values. None needs no query."""
+    """`field__any=Slot(…)`: like `__in`, with one SQL text for any number of values, and no query for none."""
 
     lookup_name = "any"
     prepare_rhs = False

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.panel.inbox import selected
 from conversations.services import access, consent, notifications, read_receipts, teamwork, voice
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
@@ -84,8 +83,7 @@ def on_many(request: PanelRequest) -> HttpResponse:
 
 def _chosen(request: PanelRequest, arguments: Arguments) -> list[UUID]:
     if arguments.flag("everything"):
-        found = selected(Inbox(request.tenant, request.user, Selection.read(arguments)))[0]
-        ids = list(found.values_list("id", flat=True)[: MAX_AT_ONCE + 1])
+        ids = Inbox(request.tenant, request.user, Selection.read(arguments)).ids(MAX_AT_ONCE + 1)
     else:
         ids = [Arguments({"ids": given}).required_uuid("ids") for given in request.POST.getlist("ids")]
     if len(ids) > MAX_AT_ONCE:

@@ -1,21 +1,20 @@
 """The inbox page and its list."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 from django.utils.translation import pgettext_lazy
 
 from conversations import clock
-from conversations.models import Conversation, Message
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.conversation import opened_context
+from conversations.panel.rows import load_rows
 from conversations.services import inbox as inbox_service
-from conversations.services import search, shapes, teamwork, updates, window
+from conversations.services import shapes, teamwork, updates
 from conversations.services.arguments import Arguments
 from conversations.services.inbox import Inbox, Selection
 
@@ -31,21 +30,6 @@ VIEW_NAMES = {
     "resolved": pgettext_lazy("view", "Resolved"),
     "all": pgettext_lazy("view", "All"),
 }
-
-
-@dataclass
-class Row:
-    conversation: Conversation
-    message: Message | None
-    is_match: bool
-    has_failure: bool
-
-    def __post_init__(self) -> None:
-        now = clock.now()
-        self.standing = inbox_service.standing(self.conversation, now)
-        self.is_waiting = bool(self.conversation.awaiting_since or self.conversation.handoff_at)
-        is_open = window.is_open(self.conversation, now)
-        self.closes_at = clock.on_wire(window.closes_at(self.conversation)) if is_open else None
 
 
 @panel_view()
@@ -67,22 +51,13 @@ def conversation_list(request: PanelRequest) -> HttpResponse:
     return render(request, "panel/list/update.html", _list_context(request))
 
 
-def selected(box: Inbox) -> tuple[QuerySet[Conversation], dict[UUID, Message]]:
-    """A search looks in every view."""
-    if box.selection.q:
-        return search.search(box.tenant.id, box.filtered(), box.selection.q)
-    return box.view(box.selection.view), {}
-
-
 def _list_context(request: PanelRequest) -> dict[str, Any]:
     arguments = Arguments(request.GET)
     selection = Selection.read(arguments)
     box = Inbox(request.tenant, request.user, selection)
     skip = int(arguments.number("skip", 0, 10**7) or 0)
     wanted = int(arguments.number("rows", 1, MAX_ROWS) or PAGE)
-    found, matches = selected(box)
-    # Ids first, so that the database joins only the rows that are shown.
-    ids = list(found.values_list("id", flat=True)[skip : skip + wanted + 1])
+    ids = box.ids(wanted + 1, skip)
     accounts = list(request.tenant.accounts.order_by("created_at"))
     counts = box.counts()
     return {
@@ -90,8 +65,8 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
         "query": urlencode({name: value for name, value in asdict(selection).items() if value}),
         "views": [{"key": key, "name": name, "count": counts[key]} for key, name in VIEW_NAMES.items()],
         "count_cap": inbox_service.COUNT_CAP,
-        "unread": box.unread_count(),
-        "rows": _rows(box, ids[:wanted], matches),
+        "unread": counts["unread"],
+        "rows": load_rows(box, ids[:wanted]),
         "has_more": len(ids) > wanted,
         "more_rows": min(wanted + PAGE, MAX_ROWS) if wanted < MAX_ROWS else None,
         "skip": skip,
@@ -102,13 +77,3 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
             (account, shapes.account_json(account)["error"]) for account in accounts if account.paused_at
         ],
     }
-
-
-def _rows(box: Inbox, ids: list[UUID], matches: dict[UUID, Message]) -> list[Row]:
-    loaded = (
-        Conversation.objects.select_related("customer", "assignee").prefetch_related("labels").in_bulk(ids)
-    )
-    messages = inbox_service.last_messages(ids) | matches
-    return [
-        Row(loaded[id_], messages.get(id_), id_ in matches, id_ in box.failed) for id_ in ids if id_ in loaded
-    ]

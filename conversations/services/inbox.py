@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db import models
+from django.db.models import F, Q, QuerySet, Subquery
 from django.db.models.expressions import Combinable
 
 from conversations import clock
+from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Notification, Tenant, User
 from conversations.models.conversations import WAITING, WAITING_SINCE
 from conversations.models.notifications import TROUBLED
-from conversations.services import shapes, window
+from conversations.services import search, shapes, window
 from conversations.services.arguments import Arguments
 
 VIEWS = ("needs", "mine", "unassigned", "ai", "closing", "failed", "resolved", "all")
+FILTERS = ("number", "label", "assignee")
 COUNT_CAP = 999
 CLOSING_WITHIN = timedelta(hours=2)
 FAILURES_SHOWN_FOR = timedelta(days=30)
@@ -24,6 +27,7 @@ _ORDER: dict[str, tuple[str | Combinable, str]] = {
     "needs": (WAITING_SINCE, "id"),
     "closing": ("last_customer_at", "id"),
 }
+_tenant = Slot("tenant", models.UUIDField)
 
 
 @dataclass(frozen=True)
@@ -50,77 +54,112 @@ def read_user_id(arguments: Arguments, name: str) -> int | None:
     return None if number is None else int(number)
 
 
+def _condition(view: str) -> Q:
+    now = Slot("now", models.DateTimeField)
+    match view:
+        case "needs":
+            return WAITING & (
+                Q(with_ai=False)
+                | Q(human_until__gt=now)
+                | Q(awaiting_since__lte=Slot("patience_over", models.DateTimeField))
+                | Q(handoff_at__isnull=False)
+            )
+        case "mine":
+            return Q(assignee_id=Slot("user", models.BigIntegerField), resolved_at=None)
+        case "unassigned":
+            return Q(opened_at__isnull=False, assignee=None, with_ai=False)
+        case "ai":
+            return Q(with_ai=True) & (Q(human_until=None) | Q(human_until__lte=now))
+        case "closing":  # But not each chat that an agent has answered and left open
+            return Q(
+                opened_at__isnull=False,
+                last_customer_at__gt=Slot("opened_after", models.DateTimeField),
+                last_customer_at__lte=Slot("closing_before", models.DateTimeField),
+            ) & (Q(with_ai=False) | WAITING)
+        case "failed" | "found":
+            return Q(id__any=Slot(view, models.UUIDField))
+        case "resolved":
+            return Q(resolved_at__isnull=False)
+    return Q()
+
+
+def _view(view: str, filters: tuple[str, ...]) -> QuerySet[Conversation]:
+    narrowing = {
+        "number": Q(account_id=Slot("number", models.UUIDField)),
+        "label": Q(labels=Slot("label", models.UUIDField)),
+        "assignee": Q(assignee_id=Slot("assignee", models.BigIntegerField), resolved_at=None),
+    }
+    found = Conversation.objects.filter(_condition(view), *map(narrowing.get, filters), tenant_id=_tenant)
+    return found.order_by(*_ORDER.get(view, ("-recency", "-id")))
+
+
+class _Count(Subquery):
+    template = "(SELECT count(%(counted)s) FROM (%(subquery)s) capped)"
+    output_field = models.IntegerField()
+
+
+@cache
+def _ids_query(view: str, filters: tuple[str, ...]) -> Prepared[Conversation]:
+    # A common label is found soonest down the view, and a rare one from the label.
+    return Prepared(lambda: _view(view, filters).values_list("id"), keep_plan=not filters)
+
+
+@cache
+def _counts_query(filters: tuple[str, ...]) -> Prepared[Tenant]:
+    counts = {view: _Count(_view(view, filters).values("id")[: COUNT_CAP + 1], counted="*") for view in VIEWS}
+    needing = _view("needs", ()).values("unread_count")[: COUNT_CAP + 1]
+    counts["unread"] = _Count(needing, counted="NULLIF(unread_count, 0)")
+    return Prepared(
+        lambda: Tenant.objects.filter(id=_tenant).annotate(**counts).values_list(*counts),
+        keep_plan=not filters,
+    )
+
+
+# Resolving a conversation dismisses its failures. Those of campaigns show with the campaign.
+_failures = Prepared(
+    lambda: (
+        Notification.objects.filter(
+            TROUBLED, tenant_id=_tenant, position__gt=Slot("since", models.BigIntegerField)
+        )
+        .filter(position__gt=F("conversation__resolved_position"))
+        .order_by("-position")
+        .values_list("conversation_id")
+    )
+)
+
+
 class Inbox:
     def __init__(self, tenant: Tenant, user: User, selection: Selection) -> None:
-        self.tenant, self.user, self.selection, self.now = tenant, user, selection, clock.now()
+        self.selection, now = selection, clock.now()
+        chosen = {name: value for name in FILTERS if (value := getattr(selection, name))}
+        since = clock.microseconds(now - FAILURES_SHOWN_FOR)
+        self.failed: set[UUID] = set(_failures.column(MAX_FAILURES, tenant=tenant.id, since=since))
+        self.matches: dict[UUID, Message] = {}  # Of those that a search found only by a message
+        self._filters = tuple(chosen)
+        self._values = {
+            **chosen,
+            "tenant": tenant.id,
+            "user": user.pk,
+            "now": now,
+            "patience_over": now - timedelta(minutes=tenant.ai_wait_minutes),
+            "opened_after": now - window.WINDOW,
+            "closing_before": now - window.WINDOW + CLOSING_WITHIN,
+            "failed": self.failed,
+        }
+        if selection.q:
+            self._values["found"], self.matches = search.search(tenant.id, selection.q)
 
-    def filtered(self) -> QuerySet[Conversation]:
-        chosen = self.selection
-        found = Conversation.objects.filter(tenant=self.tenant).order_by("-recency", "-id")
-        if chosen.number:
-            found = found.filter(account_id=chosen.number)
-        if chosen.label:
-            found = found.filter(labels=chosen.label)
-        if chosen.assignee:
-            found = found.filter(assignee_id=chosen.assignee, resolved_at=None)
-        return found
-
-    def view(self, name: str) -> QuerySet[Conversation]:
-        found = self.filtered().filter(self._condition(name))
-        return found.order_by(*_ORDER[name]) if name in _ORDER else found
+    def ids(self, limit: int, skip: int = 0) -> list[UUID]:
+        """A search looks in every view."""
+        view = "found" if self.selection.q else self.selection.view
+        return _ids_query(view, self._filters).column(skip + limit, **self._values)[skip:]
 
     def counts(self) -> dict[str, int]:
-        """A count over COUNT_CAP means "more than that"."""
-        return {name: self.view(name).values("id")[: COUNT_CAP + 1].count() for name in VIEWS}
+        """Of each view, where over COUNT_CAP means "more than that", and of `unread`.
 
-    def unread_count(self) -> int:
-        """Among the first of those that need a person, whatever the filters."""
-        needing = Inbox(self.tenant, self.user, Selection()).view("needs")
-        return sum(map(bool, needing.values_list("unread_count", flat=True)[: COUNT_CAP + 1]))
-
-    @cached_property
-    def failed(self) -> set[UUID]:
-        """Resolving a conversation dismisses its failures. Those of campaigns show with the campaign."""
-        since = clock.microseconds(self.now - FAILURES_SHOWN_FOR)
-        recent = Notification.objects.filter(TROUBLED, tenant=self.tenant, position__gt=since)
-        open_ones = recent.filter(position__gt=F("conversation__resolved_position")).order_by("-position")
-        return set(open_ones.values_list("conversation_id", flat=True)[:MAX_FAILURES])
-
-    def _condition(self, name: str) -> Q:
-        opened_after = self.now - window.WINDOW
-        match name:
-            case "needs":
-                patience = timedelta(minutes=self.tenant.ai_wait_minutes)
-                return WAITING & (
-                    Q(with_ai=False)
-                    | Q(human_until__gt=self.now)
-                    | Q(awaiting_since__lte=self.now - patience)
-                    | Q(handoff_at__isnull=False)
-                )
-            case "mine":
-                return Q(assignee=self.user, resolved_at=None)
-            case "unassigned":
-                return Q(opened_at__isnull=False, assignee=None, with_ai=False)
-            case "ai":
-                return Q(with_ai=True) & ~Q(human_until__gt=self.now)
-            case "closing":  # But not each chat that an agent has answered and left open
-                return Q(
-                    opened_at__isnull=False,
-                    last_customer_at__gt=opened_after,
-                    last_customer_at__lte=opened_after + CLOSING_WITHIN,
-                ) & (Q(with_ai=False) | WAITING)
-            case "failed":
-                return Q(id__in=self.failed)
-            case "resolved":
-                return Q(resolved_at__isnull=False)
-        return Q()
-
-
-def last_messages(ids: list[UUID]) -> dict[UUID, Message]:
-    thread = Message.objects.filter(conversation=OuterRef("id"), in_history=True)
-    newest = Subquery(thread.order_by("-occurred_at", "-position").values("id")[:1])
-    message_ids = Conversation.objects.filter(id__in=ids).annotate(newest=newest).values("newest")
-    return {message.conversation_id: message for message in Message.objects.filter(id__in=message_ids)}
+        The unread are among the first of those that need a person, whatever the filters.
+        """
+        return _counts_query(self._filters).rows(**self._values)[0]._asdict()
 
 
 def standing(conversation: Conversation, now: datetime) -> str:

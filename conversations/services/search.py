@@ -2,9 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
-
-from conversations.models import Conversation, Customer, Message
+from conversations.models import Customer, Message
 from conversations.services.listing import search_term
 from conversations.text import fold
 
@@ -12,9 +10,7 @@ MAX_MATCHES = 200  # The newest customers, and as many messages
 MIN_TEXT_LENGTH = 3  # The trigram index cannot serve less
 
 
-def search(
-    tenant_id: UUID, among: QuerySet[Conversation], typed: str
-) -> tuple[QuerySet[Conversation], dict[UUID, Message]]:
+def search(tenant_id: UUID, typed: str) -> tuple[set[UUID], dict[UUID, Message]]:
     """The conversations, and the newest matching message of those that were found only by one."""
     column, term = search_term(typed)
     customers = Customer.objects.filter(tenant_id=tenant_id, **{f"{column}__contains": term}).order_by("-id")
@@ -26,4 +22,4 @@ def search(
         for message in messages[:MAX_MATCHES]:
             if message.conversation_id not in by_customer:
                 by_text.setdefault(message.conversation_id, message)
-    return among.filter(id__in=[*by_customer, *by_text]), by_text
+    return {*by_customer, *by_text}, by_text

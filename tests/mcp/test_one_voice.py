@@ -129,13 +129,13 @@ def test_silent_staff_lose_the_conversation_after_an_hour(shop, time_machine):
 
 def test_staff_are_needed_after_a_handoff_or_when_the_agent_goes_silent(shop, time_machine):
     def needing_a_person():
-        return set(Inbox(shop.tenant, staff.user, Selection()).view("needs"))
+        return set(Inbox(shop.tenant, staff.user, Selection()).ids(10))
 
     agent, staff = Agent(shop.key), shop.add_staff()
     handed, dropped = shop.write(phone="+593990000002"), shop.write()
     agent.reply(handed, text="Te paso con alguien", handoff=True)
     agent.reply(dropped, text="¿Qué pedido?")
     shop.write("El 4821")
-    assert needing_a_person() == {handed}
+    assert needing_a_person() == {handed.id}
     time_machine.move_to(clock.now() + timedelta(minutes=5, seconds=1))
-    assert needing_a_person() == {handed, dropped}
+    assert needing_a_person() == {handed.id, dropped.id}
