@@ -9,7 +9,7 @@ import psycopg
 Db = psycopg.Connection[Any]
 
 OPEN_WINDOWS = 5000  # The newest conversations. The rest go back in time from there.
-_KINDS = {"customer": 1, "conversation": 2, "message": 3, "alias": 4, "queued": 5, "attempt": 6, "account": 7}
+_KINDS = ("customer", "conversation", "message", "alias", "queued", "attempt", "account", "event", "tenant")
 _FIRST = (
     "Ana María José Luis Carmen Jorge Rosa Carlos Lucía Pedro Elena Diego Sofía Andrés Paola Miguel Camila"
 )
@@ -20,7 +20,7 @@ _WORDS = (
 
 
 def row_id(kind: str, n: int) -> str:
-    return f"00000000-0000-7000-800{_KINDS[kind]}-{n:012x}"
+    return f"00000000-0000-7000-800{_KINDS.index(kind) + 1}-{n:012x}"
 
 
 def phone(n: int) -> str:
@@ -28,7 +28,7 @@ def phone(n: int) -> str:
 
 
 def _id(kind: str, n: str = "n") -> str:
-    return f"('00000000-0000-7000-800{_KINDS[kind]}-' || lpad(to_hex({n}), 12, '0'))::uuid"
+    return f"('00000000-0000-7000-800{_KINDS.index(kind) + 1}-' || lpad(to_hex({n}), 12, '0'))::uuid"
 
 
 def _word(words: str, index: str) -> str:
@@ -156,6 +156,45 @@ def sent_replies(db: Db, first: int, count: int, conversations: int) -> None:
             db, "attempt", "true", first, count, id=_id("attempt"), notification_id=_id("queued"), status="'sent'",
             wamid="'wamid.SENT' || n",
         )  # fmt: skip
+
+
+def long_thread(db: Db, conversation: int, count: int) -> None:
+    first = 10**9
+    said_at = f"(date_trunc('second', now()) - interval '2 hours' - (n - {first}) * interval '1 minute')"
+    copy_rows(
+        db, "message", f"conversation_id = '{row_id('conversation', conversation)}' AND direction = 'inbound'",
+        first, count, id=_id("message"), occurred_at=said_at, position=_micros(said_at), wamid="'wamid.' || n",
+    )  # fmt: skip
+
+
+def logs(db: Db, count: int) -> None:
+    """Events and entries of the audit trail."""
+    copy_rows(db, "event", "type = 'message.received'", 1000, count, id=_id("event"), sequence="n")
+    db.execute("UPDATE conversations_turn SET counter = %s WHERE name = 'events'", [1000 + count])
+    copy_rows(db, "auditentry", "tenant_id IS NOT NULL", 1000, count, id="n", target_name="'Clave ' || n")
+    db.execute("SELECT setval(pg_get_serial_sequence('conversations_auditentry', 'id'), %s)", [1000 + count])
+
+
+def small_tenants(db: Db, count: int, each: int, below: int, first_account: str) -> None:
+    """Deals out the conversations just under number `below`: the first few to that account's tenant."""
+    names = {"slug": "'small-' || n", "name": "'Tienda ' || n"}
+    copy_rows(db, "tenant", "true", 1, count - 1, id=_id("tenant"), **names)
+    numbers = {"id": _id("account"), "tenant_id": _id("tenant"), "phone_number_id": "(400000 + n)::text"}
+    copy_rows(db, "whatsappaccount", "true", 1, count - 1, **numbers)
+    nth = f"({below - 1} - n) / {each}"
+    dealt = (
+        f"(SELECT {_id('conversation')} AS conversation, {_id('customer')} AS customer, a.id, a.tenant_id "
+        f"FROM generate_series({below - count * each}, {below - 1}) n JOIN conversations_whatsappaccount a "
+        f"ON a.id = CASE WHEN {nth} = 0 THEN '{first_account}'::uuid ELSE {_id('account', nth)} END) owner"
+    )
+    for table, match in (
+        ("customer", "t.id = customer"),
+        ("conversation", "t.id = conversation"),
+        ("message", "conversation_id = conversation"),
+        ("notification", "conversation_id = conversation"),
+    ):
+        moved = "account_id = owner.id, tenant_id = owner.tenant_id"
+        db.execute(f"UPDATE conversations_{table} t SET {moved} FROM {dealt} WHERE {match}")
 
 
 @contextmanager

@@ -1,28 +1,36 @@
 """A signed-in browser's requests."""
 
+import secrets
 from urllib.parse import urlencode
 
 import httpx
 
-from benchmarks.load import Request, get
+from benchmarks.load import Request, get, post
 from benchmarks.rig import Product
 
-EMAIL, PASSWORD = "admin@example.com", "only for benchmarks"
+PASSWORD = "only for benchmarks"
 
 
 class Staff:
-    def __init__(self, product: Product) -> None:
-        self._product = product
-        options = ("--tenant", "shop", "--email", EMAIL, "--role", "admin")
+    def __init__(self, product: Product, tenant: str = "shop") -> None:
+        self._product, email = product, f"admin-{secrets.token_hex(4)}@example.com"
+        options = ("--tenant", tenant, "--email", email, "--role", "admin")
         product.stack.run("create-user", *options, NEW_USER_PASSWORD=PASSWORD)
         with httpx.Client(base_url=product.stack.url) as browser:
             page = browser.get("/", follow_redirects=True)
-            form = {"login": EMAIL, "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            form = {"login": email, "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
             browser.post(str(page.url), data=form)
-            self._cookie = f"sessionid={browser.cookies['sessionid']}"
+            self._token = browser.cookies["csrftoken"]
+            self._cookie = f"sessionid={browser.cookies['sessionid']}; csrftoken={self._token}"
 
     def page(self, path: str, expect: str = "", **query: str) -> Request:
         return get(f"{path}?{urlencode(query)}", {"Cookie": self._cookie}, expect.encode())
+
+    def form(self, path: str, **fields: str) -> Request:
+        headers = {"Cookie": self._cookie, "X-CSRFToken": self._token, "HX-Request": "true"}
+        return post(
+            path, urlencode(fields).encode(), headers | {"Content-Type": "application/x-www-form-urlencoded"}
+        )
 
     def idle_polls(self, count: int) -> list[Request]:
         """Each has cookies of its own, as separate browsers do."""

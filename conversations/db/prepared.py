@@ -44,7 +44,7 @@ class Slot(models.Expression):
 @models.ForeignKey.register_lookup
 @models.Field.register_lookup
 class AnyOf(models.Lookup):
-    """`field__any=Slot(…)`: like `__in`, with one SQL text for any number of values, and no query for none."""
+    """`field__any=Slot(...)`: like `__in`, with one SQL text for any values, and no query for none."""
 
     lookup_name = "any"
     prepare_rhs = False

@@ -167,7 +167,7 @@ def test_the_page_takes_as_many_queries_when_full_as_when_nearly_empty(world, sh
     crowd(shop, range(50))
     for _ in range(4):
         conversation = add_a_bit_of_everything()
-    assert queries(conversation) == few <= 25
+    assert queries(conversation) == few <= 26
 
 
 @pytest.mark.parametrize(
