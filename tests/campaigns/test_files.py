@@ -45,6 +45,8 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
         "case 20": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         "marked": CLEAN.encode("utf-8-sig"),
         "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+        "unmarked little-endian": CLEAN.encode("utf-16-le"),
+        "unmarked big-endian": CLEAN.encode("utf-16-be"),
         "old mac": CLEAN.replace("\n", "\r"),
         "bars": CLEAN.replace(",", "|"),
         "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -73,7 +75,14 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
 def test_a_file_in_an_old_code_page_is_refused_whole(shop, code_page):
     for name in ("José", "María", "Sebastián", "Ramón", "Raúl", "Peña", "João", "MUÑOZ", "JOSÉ"):
         content = f"nombre;celular\nLuis;0990000001\n{name};0990000002".encode(code_page)
-        assert "CSV UTF-8" in refusal_of(shop, content).message, name
+        message = refusal_of(shop, content).message
+        assert "line 3" in message and "CSV UTF-8" in message, name
+
+
+def test_utf8_rows_pasted_into_a_windows_file_are_refused_by_row(shop):
+    pasted = "".join(f"\n{v};099000001{n}" for n, v in enumerate(("Peña", "GONÇALO", "Nº 4", "O’Hara", "🙂")))
+    campaign = draft(shop, "nombre;celular\nMaría;0990000001".encode("cp1252") + pasted.encode())
+    assert recipients(campaign) == [("+593990000001", "María")]
 
 
 @pytest.mark.parametrize("code_page", ["cp850", "mac-roman"])

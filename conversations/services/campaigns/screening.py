@@ -21,7 +21,7 @@ State = CampaignRow.State
 _NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|#{3,}|\d[.,]\d+E\+\d\d")
 # Letters that were lost or recoded before the file reached us, or that are in a DOS or Mac code page.
 _GARBLED = re.compile(
-    "\ufffd|Ã[\x80-\xbf‰‘“š]|[a-z][¤¢‚Ž‡][a-z]"
+    "\ufffd|Ã[\x80-\xbf‰‘“š‡ƒ•Š‚]|Â[ºª°¿¡]|â€|ðŸ|[a-z][¤¢‚Ž‡][a-z]"
     r"|(?<!\w)[µçòî¥ƒ][a-z]{3}|[àêîò][A-Z]{2}|[A-Z]{2}[çêîò][A-Z]|[A-Z]Ö[AN]\b"  # Of capitals
 )
 

@@ -1,6 +1,5 @@
 """CSV files, with whichever separator and encoding they were saved in."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,18 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-import chardet
 from django.utils.translation import gettext as _
 
+from conversations.services.spreadsheets.encodings import encoding_of
 from conversations.services.spreadsheets.sheets import Row, Sheet, check_row_count, tidy, unreadable
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-OLD_CODE_PAGES = ("cp850", "mac-roman")  # Excel's "CSV (MS-DOS)" and "CSV (Macintosh)"
-# After a letter: their accents that are no text in Windows-1252, and those that are its punctuation.
-_OLD_ACCENT = re.compile(
-    rb"[A-Za-z][\x81-\x84\x87\x88\x8b\x8d-\x90\xa4\xa5\xb5\xc6]|[a-z][\x9c\xa1-\xa3][a-z]"
-)
-_ACCENT_OR_PUNCTUATION = re.compile(rb"[A-Za-z][\x80-\xa3]")
 SEPARATORS = ";,\t|"
 SAMPLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not count it as a row.
@@ -28,13 +20,7 @@ _SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not coun
 
 def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
     """The separator is the one under which most rows have a cell of the kind that the caller is after."""
-    encoding = _likeliest(data, ENCODINGS)
-    if encoding is None:
-        raise unreadable(_("This is not a CSV or Excel file."))
-    if codecs.lookup(encoding).name == "cp1252" and _is_in_old_code_page(data):
-        raise unreadable(
-            _("This file's accents are in a DOS or Mac code page. Save it as CSV UTF-8 or .xlsx.")
-        )
+    encoding = encoding_of(data)
 
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
@@ -70,15 +56,3 @@ def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
     for count, _record in enumerate((record for record in numbered() if any(record[1])), start=1):
         check_row_count(count)
     return Sheet("", rows)
-
-
-def _likeliest(data: bytes, encodings: tuple[str, ...]) -> str | None:
-    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=encodings)["encoding"]
-
-
-def _is_in_old_code_page(data: bytes) -> bool:
-    """They are refused, not read: a guess between two code pages can put a wrong name in a message."""
-    if _OLD_ACCENT.search(data):
-        return True
-    likeliest = _ACCENT_OR_PUNCTUATION.search(data) and _likeliest(data, ("cp1252", *OLD_CODE_PAGES))
-    return bool(likeliest) and codecs.lookup(str(likeliest)).name in OLD_CODE_PAGES
