@@ -1,4 +1,8 @@
-"""The files that Meta takes, told apart by their bytes."""
+"""The files that Meta takes, told apart by their bytes.
+
+Not through puremagic or filetype: on real files both take 3GP, and an MP4 that holds only sound, for MP4
+video, miss some MP3 and text, and cannot tell Opus from the other Ogg audio, which Meta refuses.
+"""
 
 import re
 from dataclasses import dataclass
@@ -27,6 +31,7 @@ class MediaType:
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _ZIP, _OLE = rb"PK\x03\x04", rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _MP4 = rb"....ftyp(iso|mp4|avc1|dash|M4[AV] |MSNV)"
+_AAC = rb"\xff[\xf0\xf1\xf8\xf9]"
 _TRACK = b"hdlr" + bytes(8)
 _TEXT = rb"(?!(\xef\xbb\xbf)?\s*<(?i:!doctype|html|svg|script))[^\x00-\x08\x0e-\x19]*\Z"
 # The first that matches counts.
@@ -41,7 +46,7 @@ TYPES = (
     MediaType("video/mp4", "video", (".mp4",), _MP4),
     MediaType("audio/ogg", "audio", (".ogg", ".opus", ".oga"), rb"OggS"),
     MediaType("audio/amr", "audio", (".amr",), rb"#!AMR"),
-    MediaType("audio/aac", "audio", (".aac",), rb"\xff[\xf0\xf1\xf8\xf9]"),
+    MediaType("audio/aac", "audio", (".aac",), _AAC),
     MediaType("audio/mpeg", "audio", (".mp3",), rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"),
     MediaType("application/pdf", "document", (".pdf",), rb"(\xef\xbb\xbf)?\s*%PDF-"),
     MediaType(_OFFICE + "wordprocessingml.document", "document", (".docx",), _ZIP, b"word/document"),
@@ -51,6 +56,9 @@ TYPES = (
     MediaType("application/vnd.ms-excel", "document", (".xls",), _OLE, needs_extension=True),
     MediaType("application/vnd.ms-powerpoint", "document", (".ppt",), _OLE, needs_extension=True),
     MediaType("text/plain", "document", (".txt", ".csv", ".xml", ".json", ""), _TEXT, needs_extension=True),
+    MediaType(
+        "text/plain", "document", (".txt", ".csv"), rb"\xff\xfe|\xfe\xff", needs_extension=True
+    ),  # UTF-16
 )
 _BY_MIME_TYPE = {known.mime_type: known for known in reversed(TYPES)}
 
@@ -69,7 +77,7 @@ def identify(file: IO[bytes], size: int, name: str) -> MediaType:
     """Raises InvalidContent for what Meta would refuse."""
     if not size:
         raise InvalidContent(_("The file is empty."))
-    file.seek(0)
+    file.seek(_start_of(file))
     head = file.read(_SAMPLE_BYTES)
     file.seek(max(0, size - _SAMPLE_BYTES))
     tail = file.read(_SAMPLE_BYTES)
@@ -91,6 +99,15 @@ def identify(file: IO[bytes], size: int, name: str) -> MediaType:
             "M4A, AAC, AMR, Ogg Opus, PDF, Word, Excel, PowerPoint and plain text."
         )
     )
+
+
+def _start_of(file: IO[bytes]) -> int:
+    """Past the ID3 tag of an AAC file, which would otherwise pass for MP3."""
+    file.seek(0)
+    if not (tag := re.match(rb"ID3...(....)", file.read(10), re.DOTALL)):
+        return 0
+    end = file.seek(tag.end() + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[1]))))
+    return end if re.match(_AAC, file.read(2)) else 0
 
 
 def with_true_extension(name: str, known: MediaType) -> str:
