@@ -47,6 +47,7 @@ def present(table: Table) -> dict[str, Any]:
         [
             {
                 "text": cell_text(value, column.unit),
+                "label": column.label,
                 "unit": column.unit,
                 "share": f"{100 * value / top:.1f}" if column.charted and value and not is_by_day else "",
                 "series": series.index(index) if column.charted else None,

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.campaigns.support import people
+from tests.factories import PASSWORD
+
+pytestmark = pytest.mark.once
+SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, main, .page, .table-wrap:not(details *)")]
+    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className || box.tagName)"""
+
+
+def test_no_campaign_or_report_page_scrolls_sideways_on_a_phone(stack, chromium):
+    stack.connect()
+    user = ("--tenant", "shop", "--email", "eva@example.com", "--role", "supervisor")
+    stack.run("create-user", *user, NEW_USER_PASSWORD=PASSWORD)
+    key = stack.create_key()
+    stack.start()
+    file = ("Recordatorio_de_citas_de_enero_sucursal_norte.csv", people(3) + "Arruinado,5.9399E+11")
+    draft = stack.http.request(
+        "POST",
+        f"{stack.url}/api/v1/campaigns",
+        headers={"X-API-Key": key},
+        fields={"file": file, "template": "seguimiento"},
+    ).json()
+
+    page = chromium.new_page(locale="es-EC", viewport={"width": 360, "height": 740})
+    page.goto(f"{stack.url}/campaigns/")
+    page.fill("[name=login]", "eva@example.com")
+    page.fill("[name=password]", PASSWORD)
+    page.press("[name=password]", "Enter")
+    page.wait_for_selector(".table")
+    for path in ("campaigns/", "campaigns/new/", f"campaigns/{draft['id']}/", "reports/"):
+        assert page.goto(f"{stack.url}/{path}").ok
+        assert page.evaluate(SCROLLS_SIDEWAYS) == [], path
