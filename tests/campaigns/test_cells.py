@@ -23,6 +23,9 @@ ACCOUNTING = '_-"$"* #,##0.00_-;\\-"$"* #,##0.00_-;_-"$"* "-"??_-;_-@_-'
         ("es_MX", 593990000109.0, "General", "593990000109"),
         ("es_MX", 2.675, "0.00", "2.68"),
         ("es_MX", 0.5, "#.0#", ".5"),
+        ("es_CO", 12, "0.##", "12"),
+        ("es_MX", True, "General", "VERDADERO"),
+        ("pt_BR", False, "General", "FALSO"),
         ("es_MX", 0.155, "0%", "16%"),
         ("es_CO", 1500000, '"$"\\ #,##0', "$ 1.500.000"),
         ("es_MX", 1500000, '0.0,,"M"', "1.5M"),
@@ -58,8 +61,18 @@ def test_an_amount_keeps_its_value(cents):
 
 def test_an_export_follows_the_excel_of_its_country():
     rows = [["Muñoz", 1.5, -2, None, "+593990000001", "0990000001"]]
-    assert b"".join(as_csv(rows, "EC")) == "\ufeffMuñoz;1,5;-2;;'+593990000001;'0990000001\r\n".encode()
+    assert b"".join(as_csv(rows, "EC")) == "\ufeffMuñoz;\"1,5\";-2;;'+593990000001;'0990000001\r\n".encode()
     assert b"".join(as_csv(rows, "MX")).startswith("\ufeffMuñoz,1.5,".encode())
+
+
+@pytest.mark.parametrize("country", ["EC", "MX"])
+def test_an_export_quotes_every_separator(country):
+    for cell in ("a,b", "a;b", "a\tb"):
+        assert b"".join(as_csv([[cell]], country)).decode("utf-8-sig") == f'"{cell}"\r\n'
+
+
+def test_a_ruined_phone_is_exported_as_text():
+    assert b"".join(as_csv([["5.9399E+11"]], "MX")).decode("utf-8-sig") == "'5.9399E+11\r\n"
 
 
 @given(st.lists(st.text('=+-@a1 ,;"\t\r\n', max_size=6), max_size=4), st.sampled_from(["EC", "MX"]))

@@ -8,10 +8,11 @@ from conversations.services.spreadsheets import delimited
 
 WORDS = """
     Ana Luis Paz Silva Pedro José María Jesús Raúl Ramón Inés Andrés Sebastián Tomás Iván Ángel Álvaro Óscar
-    Úrsula Érica Íñigo Ítalo Ñusta Begoña Muñoz Peña Núñez Ibáñez Díaz Díez Ríos Solís Luís Martí Noé Pérez León
-    Gómez García Güemes Agüero Alcalá Bogotá Cantú Miró Sá João Simão Sebastião Leão Falcão Mourão Conceição
-    Assunção Gonçalves França Lourenço Picanço Colaço Araújo Antônio Mônica Ângela Tânia Inês Ênio Côrtes
-    Simões Camões Guimarães Magalhães Cauã Lívia Thaís Açucena Müller Schäfer O’Brien D’Ávila D’angelo Sant’Ana
+    Úrsula Érica Íñigo Ítalo Ñusta Begoña Muñoz Peña Núñez Ibáñez Díaz Díez Ríos Solís Luís Martí Noé Pérez
+    León Gómez García Güemes Agüero Alcalá Bogotá Cantú Miró Sá João Simão Sebastião Leão Falcão Mourão
+    Conceição Assunção Gonçalves França Lourenço Picanço Colaço Araújo Antônio Mônica Ângela Tânia Inês Ênio
+    Côrtes Simões Camões Guimarães Magalhães Cauã Lívia Thaís Açucena Müller Schäfer O’Brien D’Ávila
+    D’angelo Sant’Ana
 """.split()  # noqa: SIM905
 SIGNS = ("Nº 4", "1ª", "30°", "¿Vienes?", "¡Hola!", "¡HOLA!", "“Plan”", "9–10 h", "Ana\xa0Paz", "JOSÉ\xa0PAZ")
 

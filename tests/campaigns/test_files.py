@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from conversations.models import Campaign, CampaignRow
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns import drafts
+from conversations.services.campaigns import drafts, results
 from conversations.services.campaigns.phone_cells import read_phone
 from conversations.services.refusals import Refusal
 from conversations.services.spreadsheets import sheets
+from conversations.services.spreadsheets.writing import as_csv
 from tests.campaigns.support import draft, feed, people, recipients, rejected, shown, workbook
 
 CLEAN = "nombre,teléfono\nBegoña Muñoz,0990000108\nJoão,0990000109\n"
@@ -138,6 +139,18 @@ def test_each_bad_row_is_named_and_harms_no_other(shop):
     assert campaign.recipient_count == 2
 
 
+def test_an_error_value_is_never_sent(shop):
+    for error in ("#¡DIV/0!", "#NOME?", "#VALUE!", "Err:502", "Erro:509", "###"):
+        assert error in rejected(draft(shop, f"monto;celular\n{error};0990000001"))[2]
+
+
+def test_rejected_rows_that_are_mended_and_uploaded_again_keep_their_values(shop):
+    values = ["007", "-12,50", "@ana", "'t Hart"]
+    first = draft(shop, "valor;celular" + "".join(f"\n{value};x{n}" for n, value in enumerate(values)))
+    mended = b"".join(as_csv(results.rejected_table(first), "EC")).replace(b";x", b";099000000")
+    assert [value for _, value in recipients(draft(shop, mended))] == values
+
+
 def test_spellings_of_one_mobile_are_a_repeat(shop):
     campaign = draft(shop, "name,phone\nA,+525500000102\nB,+5215500000102")
     assert rejected(campaign) == {3: "The same phone as row 2."}
@@ -151,6 +164,7 @@ def test_dates_and_amounts_read_as_the_sheet_shows_them(shop, save):
         (time(14, 30), "h:mm"),
         (42, "00000"),
         17,
+        (1.5, "[hh]:mm"),
     ]
     rows = [["celular", "valor"], *([f"099000000{n}", cell] for n, cell in enumerate(cells))]
     assert [value for _, value in recipients(draft(shop, save(rows)))] == [
@@ -159,6 +173,7 @@ def test_dates_and_amounts_read_as_the_sheet_shows_them(shop, save):
         "14:30",
         "00042",
         "17",
+        "36:00",
     ]
     assert recipients(draft(shop, save(rows), locale="es-MX"))[1][1] == "$1,234.50"
 
@@ -244,6 +259,13 @@ def test_too_many_rows_are_refused_before_any_is_stored(shop, monkeypatch):
         refusal = refusal_of(shop, content)
         assert (refusal.status, refusal.code) == (413, "too_large")
     assert Campaign.objects.count() == 1
+
+
+def test_an_opendocument_file_is_refused_by_name(shop):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", "<x/>")
+    assert ".ods" in refusal_of(shop, file.getvalue()).message
 
 
 def test_a_workbook_is_refused_by_its_unpacked_size(shop):

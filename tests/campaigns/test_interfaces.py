@@ -42,10 +42,12 @@ def test_a_campaign_through_the_api(world, shop):
     results = table(api.client.get(f"/api/v1{path}/results"))
     assert [row[:5] for row in results[1:]] == [
         ["'=Begoña", "'0990000108", "2", "'+593990000108", "Read"],
-        ["Luis", "5,9399E+11", "3", "", "Rejected"],
+        ["Luis", "'5,9399E+11", "3", "", "Rejected"],
     ]
     mended = (
-        api.client.get(f"/api/v1{path}/rejected").getvalue().replace(b"Luis;5,9399E+11", b"Luis;0990000109")
+        api.client.get(f"/api/v1{path}/rejected")
+        .getvalue()
+        .replace(b'Luis;"\'5,9399E+11"', b"Luis;0990000109")
     )
     assert recipients(draft(shop, mended)) == [("+593990000109", "Luis")]
     assert AuditEntry.objects.filter(action="exported").count() == 2

@@ -155,7 +155,8 @@ def test_the_billing_reports_show_money_only_at_entered_rates(shop, other_shop, 
     ]
     file = api.client.get("/api/v1/reports?name=billing-campaigns&format=csv").getvalue()
     assert (
-        file.decode() == "\ufeffCampaign;Billable messages;Cost in USD;With no rate\r\n'=Enero;3;0,222;0\r\n"
+        file.decode()
+        == '\ufeffCampaign;Billable messages;Cost in USD;With no rate\r\n\'=Enero;3;"0,222";0\r\n'
     )
     assert AuditEntry.objects.filter(action="exported", tenant=shop.tenant).count() == 1
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from conversations.services.arguments import Arguments
 from conversations.services.campaigns.phone_cells import heading_words
 from conversations.services.refusals import Invalid
+from conversations.services.spreadsheets.writing import unguarded
 from conversations.text import load_json
 
 Source = int | str  # A column's index, or the same text for everyone
@@ -23,7 +24,7 @@ class Mapping:
 
 
 def values_of(cells: Sequence[str], sources: Sequence[Source]) -> list[str]:
-    return [source if isinstance(source, str) else cell_at(cells, source) for source in sources]
+    return [source if isinstance(source, str) else unguarded(cell_at(cells, source)) for source in sources]
 
 
 def cell_at(cells: Sequence[str], column: int) -> str:

@@ -17,8 +17,8 @@ from conversations.whatsapp.errors import CAUSES
 from conversations.whatsapp.templates import Layout
 
 State = CampaignRow.State
-# Excel's errors in its three languages, a column too narrow for its number, and a number cut short.
-_NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|#{3,}|\d[.,]\d+E\+\d\d")
+# Excel's and LibreOffice's errors, a column too narrow for its number, and a number cut short.
+_NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|Err(or?)?:\d{3}|#{3,}|\d[.,]\d+E\+\d\d")
 # Letters that were lost or recoded before the file reached us, or that are in a DOS or Mac code page.
 _GARBLED = re.compile(
     "\ufffd|Ã[\x80-\xbf‰‘“š‡ƒ•Š‚]|Â[ºª°¿¡]|â€|ðŸ|[a-z][¤¢‚Ž‡][a-z]"

@@ -18,6 +18,7 @@ _DIGITS = ("0", "#", "?")
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 # The low byte of a Windows locale id, as in [$-C0A], is its language.
 _LANGUAGES = {0x09: "en", 0x0A: "es", 0x16: "pt"}
+_BOOLEANS = {"en": ("FALSE", "TRUE"), "es": ("FALSO", "VERDADERO"), "pt": ("FALSO", "VERDADEIRO")}
 
 
 class CellFormats:
@@ -30,7 +31,7 @@ class CellFormats:
         if value is None or isinstance(value, str):
             return value or ""
         if isinstance(value, bool):
-            return str(value).upper()
+            return _BOOLEANS.get(self._locale.language, _BOOLEANS["en"])[value]
         is_number = isinstance(value, int | float)
         if (code, is_number) not in self._compiled:
             self._compiled[code, is_number] = self._numbers(code) if is_number else self._dates(code)
@@ -73,7 +74,7 @@ class CellFormats:
         for index, digit in zip(decimal_places, decimals, strict=False):
             shown[index] = digit
         if "." in tokens:
-            shown[point] = self._point
+            shown[point] = self._point if decimals else ""
         if whole and any(index < places[-1] for index in commas):
             whole = f"{int(whole):,}".replace(",", self._group)
         else:

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache, partial
 from typing import IO, Any
 
@@ -12,7 +13,7 @@ import openpyxl
 import xlrd
 from django.utils.translation import gettext as _
 from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_timedelta_format
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
 
@@ -49,7 +50,10 @@ def _as_refusal() -> Iterator[None]:
 
 def read_xlsx(data: bytes, formats: CellFormats) -> list[Sheet]:
     with _as_refusal():
-        _check_size(zipfile.ZipFile(io.BytesIO(data)))
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if "content.xml" in archive.namelist():
+            raise unreadable(_("OpenDocument files (.ods) are not read. Save it as .xlsx or CSV."))
+        _check_size(archive)
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     return [Sheet(sheet.title, partial(_xlsx_rows, sheet, formats)) for sheet in visible]
@@ -106,13 +110,16 @@ def _xls_rows(sheet: Any, formats: CellFormats) -> Iterator[Row]:
 
     def show(cell: Any) -> str:
         key, value = book.xf_list[cell.xf_index].format_key, cell.value
-        if cell.ctype == xlrd.XL_CELL_DATE:
+        code = BUILTIN_FORMATS.get(key) or book.format_map[key].format_str
+        if cell.ctype in (xlrd.XL_CELL_DATE, xlrd.XL_CELL_NUMBER) and is_timedelta_format(code):
+            value = timedelta(days=value)
+        elif cell.ctype == xlrd.XL_CELL_DATE:
             value = xlrd.xldate_as_datetime(value, book.datemode)
         elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
             value = bool(value)
         elif cell.ctype == xlrd.XL_CELL_ERROR:
             value = xlrd.error_text_from_code[value]
-        return formats.show(value, BUILTIN_FORMATS.get(key) or book.format_map[key].format_str)
+        return formats.show(value, code)
 
     with _as_refusal():
         for index, found in enumerate(sheet.get_rows()):

@@ -1,7 +1,5 @@
 """CSV that opens rightly in the Excel of a country, and in which no cell can run as a formula."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -14,18 +12,31 @@ from conversations.services.spreadsheets import locales
 
 # Also after a separator: an Excel that expects the other one starts a new cell there.
 _FORMULA_START = re.compile(r"(?:^\s*|(?<=[,;\t\r\n]))(?=\"*[=+\-@＝＋－＠])")
-_DIGITS_THAT_EXCEL_DROPS = re.compile(r"0\d+|\d{12,}")
+_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
+# Read as a number, a phone ruined to 5,9399E+11 would come back as somebody else's.
+_DIGITS_THAT_EXCEL_DROPS = re.compile(r"0\d+|\d{12,}|\d([.,]\d+)?[Ee]\+?\d+")
 
 
 def as_csv(rows: Iterable[Sequence[Any]], country: str) -> Iterator[bytes]:
     point = get_decimal_symbol(locales.of_country(country))
+    separator = ";" if point == "," else ","
     yield "".encode("utf-8-sig")  # Without the mark, Excel reads Windows-1252.
     remaining = iter(rows)
     while batch := list(islice(remaining, 1000)):
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=";" if point == "," else ",")
-        writer.writerows([_cell(value, point) for value in row] for row in batch)
-        yield text.getvalue().encode()
+        lines = (separator.join(_quoted(_cell(value, point)) for value in row) + "\r\n" for row in batch)
+        yield "".join(lines).encode()
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `as_csv` puts first, for an export that is mended and uploaded again."""
+    rest = cell.removeprefix("'")
+    is_guarded = rest != cell and (_FORMULA_START.match(rest) or _DIGITS_THAT_EXCEL_DROPS.fullmatch(rest))
+    return rest if is_guarded else cell
+
+
+def _quoted(text: str) -> str:
+    """The csv module quotes only for its own separator, but LibreOffice can split at all three at once."""
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _cell(value: Any, point: str) -> str:
