@@ -5,8 +5,9 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import SecretField, ago, badge, tenant_field
+from conversations.admin.pages import posted
 from conversations.admin.scope import any_out_of_reach, within_reach
 from conversations.encryption import UnreadableSecret
 from conversations.models import MetaApp, Tenant, WhatsAppAccount

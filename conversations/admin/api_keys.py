@@ -10,8 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
+from conversations.admin.pages import posted
 from conversations.models import ApiKey, ToolCall
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
 from conversations.services.api_key_rotation import VOICE_SETTINGS, issue_like, rotate_key

@@ -1,22 +1,16 @@
 """What every page of the admin shares: a tenant's admin sees and chooses only that tenant's rows."""
 
-from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
-from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
+from django.core.exceptions import BadRequest, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
-from django.utils.http import urlencode
+from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
@@ -24,19 +18,13 @@ from conversations.admin.fields import tenant_field
 from conversations.admin.filters import TenantFilter
 from conversations.admin.scope import sees_several_tenants, user_of, within_reach
 from conversations.admin.site import site
+from conversations.admin.trail import AuditedAdmin
 from conversations.models import Tenant
-from conversations.services import audit
-from conversations.services.refusals import Refusal
 
 M = TypeVar("M", bound=Model)
 MOST_COUNTED = 10_000
 
 register = partial(admin.register, site=site)
-
-
-def posted(request: HttpRequest) -> Any:
-    """A form's data. Even an empty POST binds it, as a page that only asks to confirm has no fields."""
-    return request.POST if request.method == "POST" else None
 
 
 class CappedPaginator(Paginator[Any]):
@@ -51,13 +39,11 @@ class CappedPaginator(Paginator[Any]):
         return self.count == MOST_COUNTED
 
 
-class TenantAdmin(admin.ModelAdmin[M]):
+class TenantAdmin(AuditedAdmin[M]):
     """Register a subclass with this module's `register`. The tenant's column and filter add themselves."""
 
     tenant_path = "tenant"  # The look-up from a row to its tenant
     allows: tuple[str, ...] = ("add", "change", "delete")  # Besides viewing
-    # Methods `(request, row)`, each served at <id>/<name>/ and named admin:conversations_<model>_<name>.
-    row_pages: tuple[str, ...] = ()
     purpose: Any = ""  # A sentence under the list's title
     add_words: Any = _("Add")
 
@@ -92,6 +78,10 @@ class TenantAdmin(admin.ModelAdmin[M]):
         offered = [item[0] if isinstance(item, tuple) else item for item in self.list_filter]
         names = [getattr(item, "parameter_name", item) for item in (*offered, TenantFilter)]
         return lookup in names or (lookup.removesuffix("__exact") in offered)
+
+    def tenant_id_of(self, row: M) -> UUID | None:
+        found = self.tenant_of(row)
+        return getattr(found, "id", found)
 
     # Lists
 
@@ -168,99 +158,6 @@ class TenantAdmin(admin.ModelAdmin[M]):
 
     def row_context(self, request: HttpRequest, row: M) -> dict[str, Any]:
         return {}
-
-    # Pages of our own
-
-    def get_urls(self) -> list[URLPattern]:
-        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
-        pages = [
-            path(f"<object_id>/{name}/", self._on_row(getattr(self, name)), name=f"{prefix}_{name}")
-            for name in self.row_pages
-        ]
-        return pages + super().get_urls()
-
-    def _on_row(self, page: Callable[[HttpRequest, M], HttpResponse]) -> Any:
-        return self.admin_site.admin_view(
-            lambda request, object_id: page(request, self.row(request, object_id))
-        )
-
-    def row(self, request: HttpRequest, object_id: str) -> M:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if (found := self.get_object(request, object_id)) is None:
-            raise Http404
-        return found
-
-    def url(self, page: str, row: M | None = None) -> str:
-        return reverse(
-            f"admin:{self.opts.app_label}_{self.opts.model_name}_{page}", args=[row.pk] if row else []
-        )
-
-    def render(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
-        return TemplateResponse(
-            request, template, {**self.admin_site.each_context(request), "opts": self.opts, **context}
-        )
-
-    def ask(
-        self,
-        request: HttpRequest,
-        form: forms.BaseForm,
-        act: Callable[..., HttpResponse],
-        template: str = "admin/ask.html",
-        **context: Any,
-    ) -> HttpResponse:
-        """A form whose cleaned data goes to `act`, outside any transaction, so that it may call Meta."""
-        if form.is_valid():
-            try:
-                return act(**form.cleaned_data)
-            except Refusal as refusal:
-                form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
-        return self.render(request, template, form=form, **context)
-
-    def confirm(
-        self,
-        request: HttpRequest,
-        row: M,
-        act: Callable[[], HttpResponse],
-        title: Any,
-        words: Any,
-        **context: Any,
-    ) -> HttpResponse:
-        form = forms.Form(posted(request))
-        return self.ask(request, form, act, original=row, title=title, words=words, **context)
-
-    def done(self, request: HttpRequest, words: Any, row: M | None = None) -> HttpResponse:
-        messages.success(request, words)
-        return redirect(self.url("change", row) if row else self.url("changelist"))
-
-    # The audit trail takes the place of Django's log, which knows no tenant
-
-    def tenant_id_of(self, row: M) -> UUID | None:
-        found = self.tenant_of(row)
-        return getattr(found, "id", found)
-
-    def record(self, request: HttpRequest, action: str, row: M, detail: str = "") -> None:
-        audit.record(action, tenant_id=self.tenant_id_of(row), by=user_of(request), target=row, detail=detail)
-
-    def construct_change_message(
-        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
-    ) -> Any:
-        return "" if add else ", ".join(form.changed_data)
-
-    def log_addition(self, request: HttpRequest, obj: M, message: Any) -> Any:
-        self.record(request, audit.Action.ADDED, obj, message)
-
-    def log_change(self, request: HttpRequest, obj: M, message: Any) -> Any:
-        if message:
-            self.record(request, audit.Action.CHANGED, obj, message)
-
-    def log_deletions(self, request: HttpRequest, queryset: Iterable[M]) -> Any:
-        for row in queryset:
-            self.record(request, audit.Action.DELETED, row)
-
-    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        about = {"about": f"{self.opts.model_name}:{self.row(request, object_id).pk}"}
-        return redirect(f"{reverse('admin:conversations_auditentry_changelist')}?{urlencode(about)}")
 
 
 class OperatorAdmin(TenantAdmin[M]):

@@ -5,20 +5,19 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
+from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import Customer
-from conversations.services import personal_data
+from conversations.services import listing, personal_data
 from conversations.services.customer_erasure import erase
 from conversations.services.customer_export import write_export
 from conversations.services.personal_data import Person
-from conversations.services.phones import bare
 from conversations.services.refusals import StorageFailed
-from conversations.text import fold
 
 EXPORT_HOLDS = _(
     "The export is a zip file with their messages, files and staff's private notes, "
@@ -63,13 +62,8 @@ class CustomerAdmin(TenantAdmin[Customer]):
         return str(customer.account)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Customer], search_term: str) -> Any:
-        digits = bare(search_term).lstrip("+")
-        match = (
-            Q(phone_search__contains=digits)
-            if digits.isdigit()
-            else Q(name_search__contains=fold(search_term))
-        )
-        return queryset.filter(match) if search_term else queryset, False
+        column, term = listing.search_term(search_term)
+        return queryset.filter(**{f"{column}__contains": term}) if term else queryset, False
 
     def tools(self, request: HttpRequest, row: Customer) -> list[tuple[Any, str]]:
         return [(_("Export their data"), self.url("export", row)), (_("Erase"), self.url("erase", row))]

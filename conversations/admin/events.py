@@ -9,10 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code, tenant_field
 from conversations.admin.filters import choice_filter
+from conversations.admin.pages import posted
 from conversations.admin.scope import user_of, within_reach
+from conversations.admin.stored_errors import translated
 from conversations.models import Event, EventDelivery, EventEndpoint, Tenant
 from conversations.services import event_endpoints
 from conversations.services.actors import Actor
@@ -72,7 +74,7 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
         return [(_("Deliveries"), deliveries), (_("Replay"), self.url("replay", row))]
 
     def row_context(self, request: HttpRequest, row: EventEndpoint) -> dict[str, Any]:
-        failure = {_("Began to fail"): ago(row.failing_since), _("Last error"): row.last_error}
+        failure = {_("Began to fail"): ago(row.failing_since), _("Last error"): translated(row.last_error)}
         return {"facts": {_("Status"): self.state(row), **(failure if row.failing_since else {})}}
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
@@ -159,4 +161,4 @@ class DeliveryAdmin(TenantAdmin[EventDelivery]):
 
     @admin.display(description=_("Last error"))
     def last_failure(self, delivery: EventDelivery) -> str:
-        return delivery.last_error
+        return translated(delivery.last_error)

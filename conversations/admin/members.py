@@ -11,8 +11,9 @@ from django.db.transaction import atomic
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import SecretField, ago, tenant_field
+from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import Membership, Tenant
 from conversations.services import users

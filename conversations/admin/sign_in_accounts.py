@@ -6,9 +6,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin.base import OperatorAdmin, posted, register
+from conversations.admin.base import OperatorAdmin, register
 from conversations.admin.fields import ago, badge
 from conversations.admin.members import PasswordForm
+from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import User
 from conversations.services import audit, users

@@ -9,9 +9,10 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.accounts import quality_badge
-from conversations.admin.base import TenantAdmin, posted, register
+from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import badge, code
 from conversations.admin.filters import choice_filter
+from conversations.admin.pages import posted
 from conversations.admin.scope import any_out_of_reach, within_reach
 from conversations.admin.template_form import CATEGORIES, TemplateForm
 from conversations.models import Template, WhatsAppAccount

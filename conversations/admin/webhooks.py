@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
+from conversations.admin.stored_errors import translated
 from conversations.models import UnappliedWebhook
 from conversations.services import audit, webhooks
 from conversations.text import load_json
@@ -21,14 +22,18 @@ class UnappliedWebhookAdmin(TenantAdmin[UnappliedWebhook]):
     purpose = _("What Meta sent and could not be applied. Mend the cause, then replay it.")
     allows = ("delete",)
     row_pages = ("replay",)
-    list_display = ("received_at", "reason")
-    fields = list_display
+    list_display = ("received_at", "why")
+    fields = readonly_fields = list_display
     ordering = ("-id",)
     sortable_by = ()
     actions = ("replay_selected", "delete_selected")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[UnappliedWebhook]:
         return super().get_queryset(request).defer("body")
+
+    @admin.display(description=_("reason"))
+    def why(self, kept: UnappliedWebhook) -> str:
+        return translated(kept.reason)
 
     def tools(self, request: HttpRequest, row: UnappliedWebhook) -> list[tuple[Any, str]]:
         return [(_("Replay"), self.url("replay", row))]

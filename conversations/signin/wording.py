@@ -1,6 +1,6 @@
 """Texts of allauth and Django that our catalogue translates itself, to address people as the panel does."""
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop, ngettext_lazy
 
 TEXTS = (
     gettext_noop("Forgot your password?"),
@@ -20,4 +20,19 @@ TEXTS = (
     gettext_noop("You have signed out."),
     gettext_noop("Download codes"),
     gettext_noop("View"),
+    gettext_noop("Please type your current password."),
+    gettext_noop("You must type the same password each time."),
+    gettext_noop("Your password is now changed."),
+    gettext_noop("Use your password"),
+    gettext_noop("Too many failed login attempts. Try again later."),
+    gettext_noop("Are you sure?"),
+    gettext_noop("You are about to deactivate authenticator app based authentication. Are you sure?"),
+    gettext_noop("You are about to generate a new set of recovery codes for your account."),
+    gettext_noop("This action will invalidate your existing codes."),
+    gettext_noop("An error occurred while attempting to login via your third-party account."),
+    ngettext_lazy(
+        "Your password must contain at least %(min_length)d character.",
+        "Your password must contain at least %(min_length)d characters.",
+        "min_length",
+    ),
 )

@@ -3,7 +3,7 @@
 import pytest
 from django.forms import model_to_dict
 
-from conversations.models import EventEndpoint, Label, Message, SavedReply, Tenant, UnappliedWebhook
+from conversations.models import Customer, EventEndpoint, Label, Message, SavedReply, Tenant, UnappliedWebhook
 from conversations.services.events import number_events
 from tests.factories import AccountFactory
 from tests.support.admin import admin_url, errors, trail
@@ -97,3 +97,11 @@ def test_a_webhook_for_a_number_connected_later_is_replayed(admin, operator, sho
 def test_a_body_that_is_not_json_is_shown_as_text(operator, shop):
     shop.post_body(b"<script>\xff")
     assert "&lt;script&gt;" in operator.read(UnappliedWebhook.objects.get())
+
+
+@pytest.mark.parametrize("typed", ["  begoña   MUNOZ", "@begona", "+593 99 000-0777", "099 000 0777"])
+def test_customers_are_searched_as_conversations_are(admin, shop, typed):
+    shop.write(phone="+593990000777", name="Begoña Muñoz")
+    shop.write(name="Ana")
+    found = admin.get(admin_url(Customer), {"q": typed}).context["cl"].result_list
+    assert [customer.name for customer in found] == ["Begoña Muñoz"]

@@ -1,14 +1,24 @@
 """What Django or Meta's client would say in English, or in broken Spanish."""
 
+import asyncio
+from uuid import uuid4
+
+import aiohttp
 import pytest
+from django.contrib.auth.password_validation import password_validators_help_texts
 from django.test import Client
+from django.urls import reverse
 from django.utils import translation
 from django.views.defaults import server_error
 
-from conversations.models import Label
+from conversations import clock
+from conversations.models import EventEndpoint, Label, UnappliedWebhook
+from conversations.posting import calls
 from conversations.services.accounts import replace_token
 from conversations.services.refusals import Refusal
 from tests.support.admin import admin_url
+from tests.support.receiver import Receiver
+from tests.support.world import incoming
 
 
 def signed_in(shop, role):
@@ -43,3 +53,39 @@ def test_a_refused_token_is_explained(shop):
         pytest.raises(Refusal, match=r"no fue aceptado.*respondió con error 190"),
     ):
         replace_token(shop.account, "wrong")
+
+
+def test_the_password_page_says_tu(shop):
+    client = signed_in(shop, "staff")
+    fields = {"oldpassword": "wrong", "password1": "una clave larga", "password2": "otra clave larga"}
+    page = client.post(reverse("account_change_password"), fields).text
+    assert "Escribe tu contraseña actual" in page and "Escribe la misma contraseña" in page
+    with translation.override("es"):
+        assert password_validators_help_texts()[0] == "Tu contraseña debe tener al menos 8 caracteres."
+
+
+def test_the_reasons_of_kept_webhooks_are_translated(operator, shop):
+    shop.post_body(b"{")
+    shop.post_body(b"{}")
+    shop.post(shop.change(messages=[incoming("Hola")], metadata={"phone_number_id": "555"}))
+    shop.post(shop.change("novelty"))
+    page = operator.get(admin_url(UnappliedWebhook), headers={"Accept-Language": "es"}).text
+    for words in ("no es JSON válido", "lista de entradas", "sin conectar a esta app", "su campo (novelty)"):
+        assert words in page
+
+
+@pytest.mark.parametrize(("status", "words"), [(500, "respondió HTTP 500."), (302, "HTTP 302. No se siguen")])
+def test_an_endpoints_error_is_translated(shop, status, words):
+    async def post_to(url):
+        async with aiohttp.ClientSession() as session:
+            return await calls.send(
+                session, calls.Post(uuid4(), uuid4(), uuid4(), url, "whsec_c2VjcmV0", b"{}")
+            )
+
+    with Receiver() as receiver:
+        receiver.status = status
+        error = asyncio.run(post_to(receiver.url)).error
+    endpoint = EventEndpoint.objects.create(
+        tenant=shop.tenant, url=receiver.url, failing_since=clock.now(), last_error=error
+    )
+    assert words in signed_in(shop, "admin").get(admin_url(EventEndpoint, "change", endpoint)).text
