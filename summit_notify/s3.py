@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from boto3.exceptions import Boto3Error
@@ -81,6 +82,11 @@ class Storage(S3Storage):
                 response_checksum_validation="when_required",
             ),
         }
+
+    @cached_property
+    def connection(self) -> Any:
+        """The library would make one for each of the web server's many threads, at megabytes each."""
+        return super().connection
 
     def _open(self, name: str, mode: str = "rb") -> File:
         """For reading only. The library's own file would download the whole object for each range."""

@@ -14,7 +14,8 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-THREADS = 8  # Each holds a database connection.
+THREADS = 256  # Started on demand. Most wait, for a slow client or for a turn.
+SECONDS_TO_FINISH = 10  # For the requests under way at a stop
 
 
 def become_server(host: str, port: int, workers: int) -> NoReturn:
@@ -34,7 +35,7 @@ def serve(host: str, port: int, workers: int) -> None:
         websockets=False,
         workers=workers,
         blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,
+        blocking_threads_idle_timeout=30,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
@@ -58,8 +59,29 @@ def load() -> Any:
         embed_worker()
     threading.Thread(target=key_usage.save_until_exit, name="key usage", daemon=False).start()
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    _limit_the_wait_at_a_stop()
     gc.freeze()  # What start-up made lives for good, so the collector need not walk it.
     return application
+
+
+def _limit_the_wait_at_a_stop() -> None:
+    """Granian would wait for a stalled client for good, and its own time limit kills sends in flight."""
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    signal.set_wakeup_fd(told)  # Granian takes the stop signals' handlers.
+    signal.signal(signal.SIGALRM, _stop_waiting)
+
+    def count_down() -> None:
+        while os.read(heard, 1)[0] not in (signal.SIGTERM, signal.SIGINT):
+            pass
+        signal.alarm(SECONDS_TO_FINISH)
+
+    threading.Thread(target=count_down, daemon=True).start()
+
+
+def _stop_waiting(*_: object) -> None:
+    if threading.main_thread().is_alive():  # Else it is already waiting for the embedded worker.
+        sys.exit()
 
 
 def _end_with_parent() -> None:

@@ -9,6 +9,7 @@ import jwt
 import urllib3
 from django.conf import settings
 
+from conversations.db.turns import stepping_aside
 from conversations.models import User
 from conversations.services.actors import Actor
 from conversations.services.linked_identities import linked_user
@@ -45,7 +46,8 @@ def is_access_token(credential: str) -> bool:
 def user_of(token: str) -> User:
     provider = _provider(settings.OIDC_ISSUER)
     try:
-        key = provider.key(jwt.get_unverified_header(token).get("kid"))
+        with stepping_aside():
+            key = provider.key(jwt.get_unverified_header(token).get("kid"))
         claims = jwt.decode(
             token,
             key.key,

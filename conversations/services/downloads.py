@@ -16,7 +16,7 @@ from conversations.services.actors import Actor
 from conversations.services.refusals import NotFound, Refusal, StorageFailed
 from conversations.whatsapp import media_types
 
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 64 * 1024  # The server holds several for each slow reader.
 _RANGE = re.compile(r"bytes=(?=-?\d)(\d{0,18})-(\d{0,18})", re.ASCII)
 _SAFE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
