@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from functools import cache
+from typing import Any
 
 import jwt
 import urllib3
@@ -46,8 +47,9 @@ def is_access_token(credential: str) -> bool:
 def user_of(token: str) -> User:
     provider = _provider(settings.OIDC_ISSUER)
     try:
+        header = jwt.get_unverified_header(token)
         with stepping_aside():
-            key = provider.key(jwt.get_unverified_header(token).get("kid"))
+            key = provider.key(header.get("kid"))
         claims = jwt.decode(
             token,
             key.key,
@@ -63,10 +65,27 @@ def user_of(token: str) -> User:
         raise BadToken("The access token is for another audience.") from None
     except (jwt.PyJWTError, TypeError):  # TypeError: its algorithm is for another kind of key
         raise BadToken("The access token is not valid.") from None
+    if _may_be_id_token(claims) and not _is_marked_for_access(header, claims):
+        raise BadToken("This looks like an ID token. Send an access token that has a scope.")
     user = linked_user(claims["sub"])
     if user is None or not user.is_active:
         raise BadToken("This identity is linked to no active user. Sign in to the panel with it once.")
     return user
+
+
+def _may_be_id_token(claims: dict[str, Any]) -> bool:
+    """An ID token's audience is the client that it was given to, which may be our audience too."""
+    audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
+    return (
+        settings.OIDC_CLIENT_ID in audiences
+        or claims.get("azp") == settings.OIDC_AUDIENCE
+        or not claims.keys().isdisjoint(("nonce", "at_hash", "c_hash"))
+    )
+
+
+def _is_marked_for_access(header: dict[str, Any], claims: dict[str, Any]) -> bool:
+    kind = str(header.get("typ")).lower().removeprefix("application/")
+    return kind == "at+jwt" or "scope" in claims or "scp" in claims
 
 
 def actor_for(user: User, tenant_slug: str) -> Actor:

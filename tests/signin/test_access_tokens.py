@@ -60,6 +60,34 @@ def test_tokens_that_are_not_ours_get_401_with_the_reason(provider, ana):
         assert reason in Api(token).get(LIST, 401)["message"]
 
 
+@pytest.mark.parametrize(
+    ("client_id", "marks"),
+    [
+        (AUDIENCE, {}),
+        ("panel", {"aud": ["panel", AUDIENCE]}),
+        ("", {"nonce": "n"}),
+        ("", {"at_hash": "h"}),
+        ("", {"azp": AUDIENCE}),
+    ],
+)
+def test_an_id_token_is_no_access_token_even_with_our_audience(provider, ana, settings, client_id, marks):
+    settings.OIDC_CLIENT_ID = client_id
+
+    def untyped(**more):
+        claims = jwt.decode(provider.token("ana", **marks, **more), options={"verify_signature": False})
+        return jwt.encode(claims, provider.key.as_pem(private=True), "RS256", {"kid": provider.key.kid})
+
+    assert "ID token" in Api(untyped()).get(LIST, 401)["message"]
+    for token in (provider.token("ana", **marks), untyped(scope="openid"), untyped(scp="api")):
+        Api(token).get(LIST)
+
+
+def test_an_access_token_for_an_audience_of_its_own_needs_no_type_or_scope(provider, ana, settings):
+    settings.OIDC_CLIENT_ID = "panel"
+    claims = {"iss": provider.url, "sub": "ana", "aud": AUDIENCE, "azp": "panel", "exp": time.time() + 600}
+    Api(jwt.encode(claims, provider.key.as_pem(private=True), "RS256")).get(LIST)
+
+
 def test_a_token_stops_with_its_user(provider, ana):
     api = Api(provider.token("ana"))
     ana.memberships.all().delete()
