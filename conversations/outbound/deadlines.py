@@ -1,18 +1,27 @@
 """What the passing of time does to notifications. Every worker looks, once a second."""
 
+import logging
 from collections.abc import Callable
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from conversations import clock
-from conversations.db.changes import Changes, retry_races, transaction
+from conversations.db.changes import Changes, is_passing, retry_races, transaction
 from conversations.models import Notification
 from conversations.models.notifications import Kind, Status
+from conversations.outbound.queue import SET_ASIDE_FOR
 from conversations.services import access, outbox, outcomes
 from conversations.whatsapp.errors import Failure
 
+logger = logging.getLogger(__name__)
+
 BATCH = 200
+
+Action = Callable[[Changes, list[Notification]], None]
+
+_set_aside: dict[tuple[Action, UUID], datetime] = {}  # Until when
 
 
 def meet_deadlines() -> bool:
@@ -33,19 +42,40 @@ def meet_deadlines() -> bool:
     return BATCH in [_run(notifications, action) for notifications, action in jobs]
 
 
-@retry_races
-def _run(notifications: QuerySet[Notification], action: Callable[[Changes, list[Notification]], None]) -> int:
-    ids = list(notifications.values_list("pk", flat=True)[:BATCH])
+def _run(notifications: QuerySet[Notification], action: Action) -> int:
+    now = clock.now()
+    for key in [key for key, until in _set_aside.items() if until <= now]:
+        del _set_aside[key]
+    skipped = [pk for failed, pk in _set_aside if failed is action]
+    ids = list(notifications.exclude(pk__in=skipped).values_list("pk", flat=True)[:BATCH])
     if ids:
-        with transaction() as changes:
-            locked = access.lock_conversations_of(ids)
-            still = list(
-                notifications.filter(pk__in=ids, conversation_id__in=locked).select_related("message")
-            )
-            for notification in still:
-                notification.conversation = locked[notification.conversation_id]
-            action(changes, still)
+        _apply_or_set_aside(notifications, action, ids)
     return len(ids)
+
+
+def _apply_or_set_aside(notifications: QuerySet[Notification], action: Action, ids: list[UUID]) -> None:
+    """A row at fault must not stop the others, which share its transaction."""
+    try:
+        _apply(notifications, action, ids)
+    except Exception as error:
+        if is_passing(error):
+            raise
+        if half := len(ids) // 2:
+            _apply_or_set_aside(notifications, action, ids[:half])
+            _apply_or_set_aside(notifications, action, ids[half:])
+        else:
+            logger.exception("Notification %s missed a deadline, and will be tried again", ids[0])
+            _set_aside[action, ids[0]] = clock.now() + SET_ASIDE_FOR
+
+
+@retry_races
+def _apply(notifications: QuerySet[Notification], action: Action, ids: list[UUID]) -> None:
+    with transaction() as changes:
+        locked = access.lock_conversations_of(ids)
+        still = list(notifications.filter(pk__in=ids, conversation_id__in=locked).select_related("message"))
+        for notification in still:
+            notification.conversation = locked[notification.conversation_id]
+        action(changes, still)
 
 
 def _abandoned(now: datetime) -> QuerySet[Notification]:

@@ -6,7 +6,14 @@ import pytest
 
 from conversations import clock
 from conversations.db.changes import transaction
-from conversations.models import Attempt, Event, Notification, SendingLease, StoredWebhook, WhatsAppAccount
+from conversations.models import (
+    Attempt,
+    Event,
+    Notification,
+    SendingLease,
+    StoredWebhook,
+    WhatsAppAccount,
+)
 from conversations.outbound import leases, queue
 from conversations.outbound.claims import claim
 from conversations.outbound.deadlines import meet_deadlines
@@ -165,6 +172,25 @@ def test_a_message_that_cannot_be_claimed_holds_back_only_its_conversation(world
     other_shop.reply(other_shop.write(), "dos")
     world.work()
     assert (state(broken)[0], texts(shop), texts(other_shop)) == ("pending", ["uno"], ["dos"])
+
+
+def test_a_row_that_cannot_meet_its_deadline_holds_back_no_other(world, shop, later, caplog):
+    def schedule(phone):
+        request = Request(to=phone, template="seguimiento", parameters=["Ana"], send_at=soon)
+        return Notification.objects.get(pk=notifications.notify(shop.agent, request)["notification_id"])
+
+    soon = clock.now() + timedelta(minutes=1)
+    abandoned = shop.reply(shop.write())
+    claim_and_die(shop)
+    broken, sound = schedule("+593990000002"), schedule("+593990000003")
+    Notification.objects.filter(pk=broken.pk).update(content={})
+    later(minutes=2)
+    later(seconds=1)
+    assert [state(each)[0] for each in (broken, sound, abandoned)] == ["scheduled", "read", "unknown"]
+    assert caplog.text.count(str(broken.pk)) == 1
+    Notification.objects.filter(pk=broken.pk).update(content=sound.content)
+    later(minutes=2)
+    assert state(broken)[0] == "read"
 
 
 def test_a_payment_problem_is_probed_and_ends_by_itself(world, shop, later):
