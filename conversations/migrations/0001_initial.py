@@ -193,6 +193,7 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
+                ("daily_limit_at", models.DateTimeField(editable=False, null=True)),
                 ("paused_at", models.DateTimeField(blank=True, null=True)),
                 ("pause_reason", models.TextField(blank=True)),
                 ("pause_alert_due_at", models.DateTimeField(editable=False, null=True)),

@@ -64,6 +64,7 @@ class WhatsAppAccount(PublicModel):
     daily_limit = models.PositiveIntegerField(
         null=True, blank=True, help_text="Customers a day outside the window. Empty for no limit."
     )
+    daily_limit_at = models.DateTimeField(null=True, editable=False)  # When Meta said so
 
     paused_at = models.DateTimeField(null=True, blank=True)
     pause_reason = models.TextField(blank=True)

@@ -9,12 +9,13 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_slug
 from django.utils.translation import gettext as _
 
+from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.encryption import UnreadableSecret, seal
 from conversations.models import MetaApp, SendingLease, Tenant, WhatsAppAccount
 from conversations.models.accounts import MAX_THROUGHPUT
 from conversations.services import number_health
-from conversations.services.phones import is_country
+from conversations.services.phones import country_of, is_country
 from conversations.services.refusals import Invalid, Refusal
 from conversations.services.template_sync import sync_templates
 from conversations.whatsapp.client import CloudApi, MetaError
@@ -54,8 +55,8 @@ def connect_number(
 
     with transaction() as changes:
         tenant, _created = Tenant.objects.get_or_create(slug=tenant_slug, defaults={"name": tenant_slug})
-        if country:
-            changes.set(tenant, country=country.upper())
+        country = country or tenant.country or country_of(details["display_phone_number"])
+        changes.set(tenant, country=country.upper())
         values = {
             **details,
             **({"throughput": throughput} if throughput else {}),
@@ -88,8 +89,9 @@ def replace_token(account: WhatsAppAccount, access_token: str) -> None:
 def apply_account_update(
     changes: Changes, account: WhatsAppAccount, update: dict[str, Any], at: datetime
 ) -> None:
-    if "max_daily_conversations_per_business" in update:
-        changes.set(account, daily_limit=_daily_limit(update["max_daily_conversations_per_business"]))
+    if "max_daily_conversations_per_business" in update and at >= (account.daily_limit_at or at):
+        limit = _daily_limit(update["max_daily_conversations_per_business"])
+        changes.set(account, daily_limit=limit, daily_limit_at=at)
     event = str(update.get("event") or "")
     if not event or (account.notice_at and account.notice_at > at):
         return
@@ -135,7 +137,8 @@ def _check_with_meta(access_token: str, phone_number_id: str, waba_id: str) -> d
     texts = {
         key: str(number.get(key) or "") for key in ("display_phone_number", "verified_name", "quality_rating")
     }
-    return {**texts, "daily_limit": _daily_limit(number.get("whatsapp_business_manager_messaging_limit"))}
+    limit = _daily_limit(number.get("whatsapp_business_manager_messaging_limit"))
+    return {**texts, "daily_limit": limit, "daily_limit_at": clock.whole_second(clock.now())}
 
 
 def _daily_limit(tier: Any) -> int | None:

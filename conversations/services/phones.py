@@ -80,5 +80,14 @@ def search_spellings(phone: str) -> str:
     return " ".join(sorted({re.sub(r"\D", "", spelling) for spelling in spellings}))
 
 
+def country_of(phone: str) -> str:
+    """Empty for a phone of no country, such as Meta's test numbers."""
+    with suppress(NumberParseException):
+        region = phonenumbers.region_code_for_number(phonenumbers.parse("+" + bare(phone).lstrip("+")))
+        if region and is_country(region):
+            return region
+    return ""
+
+
 def is_country(code: str) -> bool:
     return code in phonenumbers.SUPPORTED_REGIONS

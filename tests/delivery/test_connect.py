@@ -40,6 +40,19 @@ def test_connecting_again_updates_and_keeps_what_is_not_given(connect):
     assert (account.throughput, account.tenant.country) == (20, "EC")
 
 
+@pytest.mark.parametrize(
+    ("shown", "country"),
+    [("+593 99 123 4567", "EC"), ("5215512345678", "MX"), ("+1 809-234-5678", "DO"), ("+1 555-010-0001", "")],
+)
+def test_a_tenant_with_no_country_gets_that_of_its_number(world, connect, shown, country):
+    world.meta.add_number("201", display_phone_number=shown)
+    connect()
+    assert Tenant.objects.get().country == country
+    world.meta.add_number("202", display_phone_number="+55 11 91234-5678")
+    connect(number="202")
+    assert Tenant.objects.get().country == (country or "BR")
+
+
 def test_numbers_with_one_app_secret_share_a_webhook_path(connect):
     assert connect()["webhook_path"] == connect(tenant="other", number="202")["webhook_path"]
     assert connect(number="202", tenant="other", WHATSAPP_APP_SECRET="another") != connect()

@@ -1,8 +1,10 @@
+import json
 import time
 
 import pytest
 
 from conversations.models import Conversation, Event, Message
+from conversations.services import accounts
 from tests.support.world import ToolError, incoming
 
 
@@ -149,3 +151,18 @@ def test_account_updates_pause_and_resume_by_their_own_time(shop):
     )
     shop.account.refresh_from_db()
     assert shop.account.daily_limit == 2000
+
+
+def test_a_late_daily_limit_does_not_replace_a_newer_one(shop):
+    def limit_after(tier, *, minutes_ago):
+        value = {"max_daily_conversations_per_business": tier}
+        change = {"field": "business_capability_update", "value": value}
+        entry = {"id": shop.account.waba_id, "time": int(time.time()) - 60 * minutes_ago, "changes": [change]}
+        shop.post_body(json.dumps({"entry": [entry]}).encode())
+        shop.account.refresh_from_db()
+        return shop.account.daily_limit
+
+    assert [limit_after("TIER_10K", minutes_ago=5), limit_after("TIER_2K", minutes_ago=9)] == [10_000] * 2
+    accounts.replace_token(shop.account, shop.account.access_token)  # It asks Meta for today's limit.
+    asked = shop.account.daily_limit
+    assert [limit_after(7, minutes_ago=1), limit_after(8, minutes_ago=0)] == [asked, 8]

@@ -19,7 +19,10 @@ class Command(base.Command):
         parser.add_argument("--tenant", required=True, metavar="SLUG")
         parser.add_argument("--phone-number-id", required=True, metavar="ID")
         parser.add_argument("--waba-id", required=True, metavar="ID")
-        parser.add_argument("--country", help="such as EC; phones typed without + are read in it")
+        parser.add_argument(
+            "--country",
+            help="such as EC, for phones without +; at first, the number's",
+        )
         parser.add_argument("--throughput", type=int, help="messages a second; 80 for a new number")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -36,6 +39,10 @@ class Command(base.Command):
         audit.record(audit.Action.CONNECTED, tenant_id=account.tenant_id, by=None, target=account)
         templates = account.tenant.templates.filter(waba_id=account.waba_id).exclude(status="DELETED").count()
         path = account.app.webhook_path
+        if country := account.tenant.country:
+            self.stdout.write(f"Phones typed without + are read in {country}. --country changes that.")
+        else:
+            self.stdout.write("This number names no country, so phones need a + until you give --country.")
         self.stdout.write(
             f"Connected {account} to {account.tenant.slug}, with {templates} templates.\n"
             "In your app at Meta, under WhatsApp > Configuration, enter:\n"
