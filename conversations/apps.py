@@ -6,4 +6,6 @@ class ConversationsConfig(AppConfig):
     verbose_name = "Summit Notify"
 
     def ready(self) -> None:
-        from conversations.signin import former_addresses, trail  # noqa: F401 - they connect their receivers
+        # They connect their receivers.
+        from conversations.db import time_loader  # noqa: F401
+        from conversations.signin import former_addresses, trail  # noqa: F401

@@ -28,7 +28,4 @@ def _kept_cursor(connection: Any, sql: str) -> Any:
             kept.clear()
         with connection.wrap_database_errors:
             kept[sql] = psycopg.Cursor(raw)
-        # Django's reader of times is in Python. psycopg's own is compiled, and gives UTC here too.
-        times = psycopg.adapters.types["timestamptz"].oid
-        kept[sql].adapters.register_loader(times, psycopg.adapters.get_loader(times, psycopg.pq.Format.TEXT))
     return connection.make_cursor(kept[sql])

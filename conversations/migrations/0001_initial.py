@@ -107,7 +107,7 @@ class Migration(migrations.Migration):
                 ("username", models.TextField(blank=True)),
                 ("phone_seen_at", models.DateTimeField(null=True)),
                 ("name_seen_at", models.DateTimeField(null=True)),
-                ("phone_search", models.TextField(blank=True)),
+                ("phone_search", conversations.db.fields.DigitsField(blank=True)),
                 ("name_search", models.TextField(blank=True)),
             ],
             options={
@@ -1822,10 +1822,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="notification",
+            index=models.Index(fields=["tenant", "kind", "-created_at"], name="notification_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
             index=models.Index(
                 condition=models.Q(
                     ("status", "failed"),
                     ("status", "unknown"),
+                    ("status", "sent"),
                     ("status", "scheduled"),
                     ("status", "held"),
                     ("status", "cancelled"),

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from conversations.db.fields import DigitsField
 from conversations.models.accounts import WhatsAppAccount
 from conversations.models.base import COPIED_KEY, PublicModel
 from conversations.models.tenants import Tenant
@@ -23,7 +24,7 @@ class Customer(PublicModel):
     # Meta's times, so that a late webhook never undoes a newer one.
     phone_seen_at = models.DateTimeField(null=True)
     name_seen_at = models.DateTimeField(null=True)
-    phone_search = models.TextField(blank=True)
+    phone_search = DigitsField(blank=True)
     name_search = models.TextField(blank=True)
 
     class Meta:

@@ -96,10 +96,12 @@ class Notification(models.Model):
             models.Index(fields=["conversation"], condition=Q(status="held"), name="notification_held"),
             models.Index(fields=["tenant", "-position"], condition=TROUBLED, name="notification_troubled"),
             models.Index(fields=["tenant", "-created_at"], name="notification_list"),
+            models.Index(fields=["tenant", "kind", "-created_at"], name="notification_kind"),
             models.Index(
                 fields=["tenant", "status", "-created_at"],
                 condition=Q(status="failed")
                 | Q(status="unknown")
+                | Q(status="sent")
                 | Q(status="scheduled")
                 | Q(status="held")
                 | Q(status="cancelled"),
