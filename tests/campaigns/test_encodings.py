@@ -5,16 +5,17 @@ import pytest
 from conversations.services.campaigns.phone_cells import looks_like_phone
 from conversations.services.refusals import Refusal
 from conversations.services.spreadsheets import delimited
+from tests.campaigns.support import draft, rejected
 
 WORDS = """
     Ana Luis Paz Silva Pedro José María Jesús Raúl Ramón Inés Andrés Sebastián Tomás Iván Ángel Álvaro Óscar
-    Úrsula Érica Íñigo Ítalo Ñusta Begoña Muñoz Peña Núñez Ibáñez Díaz Díez Ríos Solís Luís Martí Noé Pérez
+    Úrsula Érica Ítalo Ñusta Begoña Muñoz Peña Núñez Ibáñez Díaz Díez Ríos Solís Luís Martí Noé Pérez
     León Gómez García Güemes Agüero Alcalá Bogotá Cantú Miró Sá João Simão Sebastião Leão Falcão Mourão
     Conceição Assunção Gonçalves França Lourenço Picanço Colaço Araújo Antônio Mônica Ângela Tânia Inês Ênio
     Côrtes Simões Camões Guimarães Magalhães Cauã Lívia Thaís Açucena Müller Schäfer O’Brien D’Ávila
     D’angelo Sant’Ana
 """.split()  # noqa: SIM905
-SIGNS = ("Nº 4", "1ª", "30°", "¿Vienes?", "¡Hola!", "¡HOLA!", "“Plan”", "9–10 h", "Ana\xa0Paz", "JOSÉ\xa0PAZ")
+SIGNS = ("Nº 4", "1ª", "30°", "¿Vienes?", "¡Hola!", "¡HOLA!", "“Plan”", "9–10 h", "Ana\xa0Paz")
 
 
 def lists():
@@ -54,3 +55,8 @@ def test_a_mac_or_dos_file_is_never_misread(encoding):
 def test_another_alphabet_is_refused():
     with pytest.raises(Refusal, match="CSV UTF-8"):
         read_back(["Иван Петров"], "cp1251")
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("JOSÉ\xa0PAZ", "cp1252"), ("Íñigo", "cp850")])
+def test_a_name_that_is_valid_utf8_by_chance_is_not_sent(shop, name, encoding):
+    assert "garbled" in rejected(draft(shop, f"nombre;celular\n{name};0990000001".encode(encoding)))[2]

@@ -23,6 +23,7 @@ _NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|Err(or?)?:\d{3}|#{
 _GARBLED = re.compile(
     "\ufffd|Ã[\x80-\xbf‰‘“š‡ƒ•Š‚]|Â[ºª°¿¡]|â€|ðŸ|[a-z][¤¢‚Ž‡][a-z]"
     r"|(?<!\w)[µçòî¥ƒ][a-z]{3}|[àêîò][A-Z]{2}|[A-Z]{2}[çêîò][A-Z]|[A-Z]Ö[AN]\b"  # Of capitals
+    "|[A-Z][\u0260\u02a0\u0360\u04e0\u0520\u06a0]|[\u05a4\u05a5][A-Za-z]"  # Valid UTF-8 only by chance
 )
 
 

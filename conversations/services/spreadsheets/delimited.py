@@ -1,5 +1,6 @@
 """CSV files, with whichever separator and encoding they were saved in."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,11 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+import chardet
 from django.utils.translation import gettext as _
 
-from conversations.services.spreadsheets.encodings import encoding_of
+from conversations.services.spreadsheets.accents import check_windows_text
 from conversations.services.spreadsheets.sheets import Row, Sheet, check_row_count, tidy, unreadable
 
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ";,\t|"
 SAMPLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not count it as a row.
@@ -20,7 +23,11 @@ _SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not coun
 
 def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
     """The separator is the one under which most rows have a cell of the kind that the caller is after."""
-    encoding = encoding_of(data)
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise unreadable(_("This is not a CSV or Excel file."))
+    if codecs.lookup(encoding).name == "cp1252":
+        check_windows_text(data)
 
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
