@@ -28,7 +28,7 @@ def served(tmp_path_factory):
     with ExitStack() as running:
         database_url = services()["database_url"]
         redis = running.enter_context(OwnRedis()) if database_url else None
-        options = {"ALLOW_PRIVATE_ENDPOINTS": "true", "WHATSAPP_TIMEOUT": "3"}
+        options = {"ALLOW_PRIVATE_ENDPOINTS": "true", "WHATSAPP_TIMEOUT": "300"}
         stack = Stack(
             tmp_path_factory.mktemp("api"),
             database_url=database_url,
@@ -105,15 +105,16 @@ def test_the_manual_takes_a_back_end_through_a_good_day_and_a_bad_one(served, tm
     )
     manual.run("Read the feed")
 
-    # The back end's server is down, Redis freezes, and a send gets no answer before every process dies.
+    # The back end's server is down, Redis freezes, and the worker dies while it waits for Meta's answer.
     manual.run("Register an endpoint")
     if served.redis:
         served.redis.freeze()
-    stack.meta.add_fault("lost", to=ANA)
-    assert served.call("POST", manual.env["CHAT"] + "/reply", json={"text": "¿Sigues ahí?"}).status == 202
     stack.meta.write(served.number, phone="+593990000003", text="Buenas")
-    eventually(lambda: get("/notifications?status=unknown")["notifications"])
     eventually(lambda: "could not be reached" in manual.run("After an outage"), every=0.2)
+    stack.meta.add_fault("lost", to=ANA)
+    reply = served.call("POST", manual.env["CHAT"] + "/reply", json={"text": "¿Sigues ahí?"}).json()
+    eventually(lambda: stack.meta.log()[-1]["outcome"] == "lost")
+    assert get(f"/notifications/{reply['notification_id']}")["status"] == "pending"
     stack.processes.kill(stack.workers[0] if served.redis else stack.web)
     if served.redis:
         served.redis.thaw_and_empty()

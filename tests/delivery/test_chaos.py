@@ -31,6 +31,9 @@ FAULTS = (
     {"kind": "error", "code": 131016, "probability": 0.02},
     {"kind": "failed_receipt", "code": 131026, "probability": 0.003},
 )
+# These strike whatever the seed. The customer gets the message, and no receipt comes to stop a wrong retry.
+UNSETTLED = ("timeout", "server_error", "disconnect")
+UNSETTLED_EACH = 2
 
 
 def insist(stack, key, name, **arguments):
@@ -113,6 +116,9 @@ def test_nothing_is_lost_doubled_or_reordered(tmp_path):
         eventually(lambda: len(all_conversations(stack, key)) == CONVERSATIONS, timeout=120, every=0.5)
         conversations = all_conversations(stack, key)
         stack.meta.configure(seed=SEED, latency=0.1, repeat_receipts=0.2, shuffle_receipts=True)
+        for kind, conversation in zip(UNSETTLED, conversations, strict=False):
+            to = conversation["customer_phone"]
+            stack.meta.add_fault(kind, to=to, count=UNSETTLED_EACH, delivered=True, receipts=False)
         for fault in FAULTS:
             stack.meta.add_fault(**fault, count=None)
 
@@ -171,6 +177,8 @@ def test_nothing_is_lost_doubled_or_reordered(tmp_path):
     print(f"\n{ROUNDS_OF_HAVOC} rounds, {len(log)} calls, {len(times)} delivered, {faults}")
     print(dict(Counter(status[notification_id] for notification_id in acknowledged.values())))
     assert faults == dict.fromkeys(faults, 0)
+    unsettled = [text for text in times if status[acknowledged[text]] == "unknown"]
+    assert len(unsettled) >= len(UNSETTLED) * UNSETTLED_EACH
     assert len(acknowledged) == REPLIES
     assert len(times) > 0.8 * REPLIES
     assert {line["outcome"] for line in log} > {"delivered", "refused"}, (
