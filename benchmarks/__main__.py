@@ -10,7 +10,18 @@ from pathlib import Path
 from benchmarks.rig import Rig
 from tests.support.servers import OwnPostgres, OwnRedis
 
-NAMES = ("mcp", "webhooks", "sending", "latency", "inboxes", "campaign", "growth", "features", "memory")
+NAMES = (
+    "mcp",
+    "webhooks",
+    "sending",
+    "latency",
+    "inboxes",
+    "imports",
+    "campaign",
+    "growth",
+    "features",
+    "memory",
+)
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(NAMES)}")

@@ -12,12 +12,12 @@ CONVERSATIONS = 4000
 SAMPLES = 10
 
 
-def resident_megabytes(pid: int) -> float:
+def megabytes(pid: int, measure: str = "VmRSS") -> float:
     """With its children. Pages that processes share are counted in each."""
     process = Path(f"/proc/{pid}")
-    own = int((process / "status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+    own = int((process / "status").read_text().partition(f"{measure}:")[2].split()[0]) / 1024
     children = " ".join(path.read_text() for path in process.glob("task/*/children")).split()
-    return own + sum(resident_megabytes(int(child)) for child in children)
+    return own + sum(megabytes(int(child), measure) for child in children)
 
 
 def run(rig: Rig) -> None:
@@ -38,7 +38,7 @@ def run(rig: Rig) -> None:
         sizes, requests = [], 0
         for _ in range(SAMPLES):
             requests += len(drive(stack.port, mix, seconds=rig.options.soak / SAMPLES, pause=0.02).latencies)
-            sizes.append(resident_megabytes(stack.web.pid) + resident_megabytes(stack.workers[0].pid))
+            sizes.append(megabytes(stack.web.pid) + megabytes(stack.workers[0].pid))
         sends = stack.meta.log_count()["total"]
         print(f"  {requests:,} requests and {sends:,} sends in {rig.options.soak:.0f} s")
         print(f"  MB at each tenth: {', '.join(f'{size:.0f}' for size in sizes)}; goal under 400, and flat")

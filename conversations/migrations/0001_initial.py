@@ -1270,6 +1270,7 @@ class Migration(migrations.Migration):
                 ),
                 ("due_at", models.DateTimeField(null=True)),
                 ("expires_at", models.DateTimeField()),
+                ("is_urgent", models.BooleanField(default=False)),
                 ("attempt_count", models.PositiveIntegerField(default=0)),
                 ("last_attempt_at", models.DateTimeField(null=True)),
                 ("last_error", models.TextField(blank=True)),
@@ -1300,7 +1301,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(
                         condition=models.Q(("due_at__isnull", False)),
-                        fields=["endpoint", "due_at"],
+                        fields=["endpoint", "is_urgent", "due_at"],
                         name="delivery_queue",
                     ),
                     models.Index(fields=["endpoint", "-id"], name="delivery_list"),

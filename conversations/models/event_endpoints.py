@@ -56,6 +56,8 @@ class EventDelivery(PublicModel):
     # Null unless pending. During a post: when it is given up for lost.
     due_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField()
+    # A campaign's statuses and a replay come by the thousand, and must not keep an agent from a customer.
+    is_urgent = models.BooleanField(default=False)
     attempt_count = models.PositiveIntegerField(default=0)
     last_attempt_at = models.DateTimeField(null=True)
     last_error = models.TextField(blank=True)
@@ -66,7 +68,9 @@ class EventDelivery(PublicModel):
         constraints = [models.UniqueConstraint(fields=["event", "endpoint"], name="one_delivery")]
         indexes = [
             models.Index(
-                fields=["endpoint", "due_at"], condition=Q(due_at__isnull=False), name="delivery_queue"
+                fields=["endpoint", "is_urgent", "due_at"],
+                condition=Q(due_at__isnull=False),
+                name="delivery_queue",
             ),
             models.Index(fields=["endpoint", "-id"], name="delivery_list"),
             models.Index(fields=["endpoint", "-id"], condition=Q(status="failed"), name="delivery_failed"),

@@ -1,10 +1,12 @@
 """Claims due deliveries and records their outcomes. An endpoint's row is the lock for its deliveries."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 import orjson
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from conversations import clock
 from conversations.db.changes import Changes, transaction
@@ -25,24 +27,27 @@ LONGEST_PROBE_WAIT = 30
 _now = Slot("now", models.DateTimeField)
 
 
-def _due() -> models.QuerySet[EventDelivery]:
-    return EventDelivery.objects.filter(due_at__isnull=False, due_at__lte=_now)
+def _due(endpoint: Any, is_urgent: Any) -> models.QuerySet[EventDelivery]:
+    own = EventDelivery.objects.filter(endpoint_id=endpoint, is_urgent=is_urgent)
+    return own.filter(due_at__isnull=False, due_at__lte=_now).order_by("due_at")
+
+
+def _first_due(is_urgent: bool) -> models.Subquery:
+    """Not EXISTS, which PostgreSQL may turn into a walk over a dead endpoint's whole backlog."""
+    return models.Subquery(_due(models.OuterRef("id"), models.Value(is_urgent)).values("due_at")[:1])
 
 
 _with_work = Prepared(
     lambda: (
         EventEndpoint.objects.filter(models.Q(wait_until=None) | models.Q(wait_until__lte=_now))
-        # Not EXISTS, which PostgreSQL may turn into a walk over a dead endpoint's whole backlog.
-        .alias(
-            first_due=_due().filter(endpoint=models.OuterRef("id")).order_by("due_at").values("due_at")[:1]
-        )
+        .alias(first_due=Coalesce(_first_due(True), _first_due(False)))
         .filter(first_due__isnull=False)
         .values_list("id")
     )
 )
 _lock = Prepared(lambda: EventEndpoint.objects.select_for_update().filter(id=Slot("id", models.UUIDField)))
 _oldest_due = Prepared(
-    lambda: _due().filter(endpoint_id=Slot("id", models.UUIDField)).select_related("event").order_by("due_at")
+    lambda: _due(Slot("id", models.UUIDField), Slot("is_urgent", models.BooleanField)).select_related("event")
 )
 _by_id = Prepared(lambda: EventDelivery.objects.filter(id__any=Slot("ids", models.UUIDField)))
 
@@ -97,7 +102,9 @@ def _claim(changes: Changes, endpoint: EventEndpoint, room: int, now: datetime) 
         _note_health(changes, endpoint, Outcome(str(error), is_down=True), now)
         return []
     is_down, posts = endpoint.unanswered_posts >= DOWN_AFTER, []
-    for delivery in _oldest_due.objects(room, id=endpoint.id, now=now):
+    due = _oldest_due.objects(room, id=endpoint.id, is_urgent=True, now=now)
+    due += _oldest_due.objects(room - len(due), id=endpoint.id, is_urgent=False, now=now)
+    for delivery in due:
         if delivery.expires_at <= now:
             changes.set(delivery, status=Status.FAILED, due_at=None)
             changes.set(delivery, last_error=delivery.last_error or endpoint.last_error)

@@ -64,12 +64,20 @@ def _queue_deliveries(changes: Changes, events: list[Event]) -> None:
     for event in events:
         for endpoint_id, types, first_id in endpoints[event.tenant_id]:
             if event.id >= first_id and (not types or event.type in types):
-                queue_delivery(changes, endpoint_id, event.id)
+                queue_delivery(
+                    changes, endpoint_id, event.id, is_urgent=event.type != Event.Type.NOTIFICATION_STATUS
+                )
 
 
-def queue_delivery(changes: Changes, endpoint_id: UUID, event_id: UUID) -> None:
+def queue_delivery(changes: Changes, endpoint_id: UUID, event_id: UUID, *, is_urgent: bool = False) -> None:
     now = clock.now()
     changes.add(
-        EventDelivery(endpoint_id=endpoint_id, event_id=event_id, due_at=now, expires_at=now + POSTED_FOR)
+        EventDelivery(
+            endpoint_id=endpoint_id,
+            event_id=event_id,
+            is_urgent=is_urgent,
+            due_at=now,
+            expires_at=now + POSTED_FOR,
+        )
     )
     changes.wake(Lane.POSTING)

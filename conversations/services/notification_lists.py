@@ -35,12 +35,13 @@ def _filtered(actor: Actor, arguments: Arguments) -> QuerySet[Notification]:
         "created_at__gte": arguments.time("since"),
         "created_at__lt": arguments.time("until"),
     }
-    found = Notification.objects.filter(tenant_id=actor.tenant_id)
+    if conversation_id := arguments.uuid("conversation_id"):
+        found = access.get_conversation(actor, conversation_id).notifications.all()
+    else:
+        found = Notification.objects.filter(tenant_id=actor.tenant_id)
     found = found.filter(**{name: value for name, value in conditions.items() if value})
     if conditions["status"] == Status.PENDING:
         found = found.filter(queued=True)  # The same rows, by the queue's index
-    if conversation_id := arguments.uuid("conversation_id"):
-        found = found.filter(conversation=access.get_conversation(actor, conversation_id))
     if cursor := arguments.text("cursor", 200):
         microseconds, last_id = cursors.decode("n", cursor, _LAST_MICROSECOND, cursors.UUID_INT)
         at = _EPOCH + timedelta(microseconds=microseconds)

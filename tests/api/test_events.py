@@ -254,3 +254,16 @@ def test_the_audit_trail_shows_which_key_sent_events_where(shop, receiver):
     assert list(trail.values_list("action", "actor", "target_name")) == [
         (action, who, host) for action in ("added", "replayed", "deleted")
     ]
+
+
+def test_a_customers_message_is_posted_ahead_of_a_backlog_of_statuses(api, shop, receiver, poster):
+    register(api, receiver.url)
+    with transaction() as changes:
+        for _ in range(5 * PER_ENDPOINT):
+            events.emit(changes, Event.Type.NOTIFICATION_STATUS, shop.tenant.id, {})
+    events.number_events()
+    shop.write()
+    events.number_events()
+    poster.step()
+    eventually(lambda: len(receiver.posts) == PER_ENDPOINT)
+    assert "message.received" in {event["type"] for event in receiver.events}
