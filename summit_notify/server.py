@@ -13,8 +13,10 @@ from django.conf import settings
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
+from granian.wsgi import impl
 
-THREADS = 256  # Started on demand. Most wait, for a slow client or for a turn.
+from conversations.db.turns import TURNS
+
 SECONDS_TO_FINISH = 10  # For the requests under way at a stop
 
 
@@ -34,8 +36,8 @@ def serve(host: str, port: int, workers: int) -> None:
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=THREADS,
-        blocking_threads_idle_timeout=30,
+        blocking_threads=TURNS,
+        blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
@@ -51,7 +53,9 @@ def load() -> Any:
     # Models can be imported only once that has set Django up.
     # isort: split
     from conversations.services import key_usage
+    from summit_notify.reception import Reception
 
+    impl.ThreadingWSGIApp = Reception  # type: ignore[misc]
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
     if not settings.REDIS_URL:
         from summit_notify.worker import embed_worker

@@ -14,6 +14,7 @@ import urllib3
 
 from conversations.db.turns import TURNS
 from summit_notify import bodies
+from summit_notify.reception import MAX_THREADS
 from tests.support.stack import Stack, eventually, services
 from tests.support.world import ANA
 
@@ -73,6 +74,15 @@ def test_stalled_bodies_hold_up_no_one_and_are_served_when_they_arrive(site, beg
 
 
 @pytest.mark.once
+def test_more_stalled_uploads_than_threads_hold_up_no_agent_and_are_all_served(site, begin):
+    stalled = [stall(begin, 2 * bodies.CHUNK_BYTES) for _ in range(MAX_THREADS + 10)]
+    assert newest(site)
+    for client in stalled:
+        client.send(b" " * (2 * bodies.CHUNK_BYTES - len(PING)))
+    assert {client.getresponse().status for client in stalled} == {200}
+
+
+@pytest.mark.once
 def test_slow_readers_hold_up_no_one_and_no_connection(site, begin):
     def connections():
         with psycopg.connect(site.stack.env["DATABASE_URL"]) as database:
@@ -101,7 +111,7 @@ def test_uploads_that_wait_for_meta_hold_up_no_one(site, begin):
 @pytest.mark.once
 def test_a_stalled_body_does_not_keep_the_server_from_a_clean_stop(site, begin):
     stack = site.stack
-    stall(begin)
+    stall(begin), stall(begin, MB)
     stack.meta.configure(latency=13, receipts=[])  # The send outlasts the wait for requests.
     before = stack.meta.log_count()["total"]
     stack.tool(site.key, "reply_to_conversation", id=site.id, text="Claro")
