@@ -8,6 +8,7 @@ import logging
 import threading
 from collections import deque
 from io import BytesIO
+from queue import SimpleQueue
 from typing import Any
 
 from django.conf import settings
@@ -24,10 +25,14 @@ QUICK_PATHS = ("/mcp", "/webhooks/", "/healthz", idle_polls.PATH) + (
 )
 MAX_THREADS = 256
 MAX_WAITING = 1024
+MAX_IDLE = 16
+
+Request = tuple[Any, dict[str, Any]]
 
 _lock = threading.Lock()
 _threads = threading.Semaphore(MAX_THREADS)
-_waiting: deque[tuple[Any, dict[str, Any]]] = deque()
+_waiting: deque[Request] = deque()
+_idle: list[SimpleQueue[Request]] = []
 
 
 class Reception(ThreadingWSGIApp):
@@ -45,23 +50,30 @@ class Reception(ThreadingWSGIApp):
         scope["wsgi.input"]._read_cb(size, with_body)  # No thread waits for it.
 
     def _give_a_thread(self, proto: Any, scope: dict[str, Any]) -> None:
+        """A ThreadPoolExecutor would wait at exit for its stalled threads."""
         with _lock:
-            if len(_waiting) >= MAX_WAITING:
+            if _idle:
+                _idle.pop().put((proto, scope))
+            elif _threads.acquire(blocking=False):
+                threading.Thread(target=self._keep_serving, args=(proto, scope), daemon=True).start()
+            elif len(_waiting) < MAX_WAITING:
+                _waiting.append((proto, scope))
+            else:
                 proto.response_bytes(503, [("Retry-After", "1")], b"")
-                return
-            _waiting.append((proto, scope))
-            if not _threads.acquire(blocking=False):
-                return
-        threading.Thread(target=self._serve_the_waiting, name="request", daemon=True).start()
 
-    def _serve_the_waiting(self) -> None:
+    def _keep_serving(self, proto: Any, scope: dict[str, Any]) -> None:
+        inbox: SimpleQueue[Request] = SimpleQueue()
+        self._serve(proto, scope)
         while True:
             with _lock:
-                if not _waiting:
+                if _waiting:
+                    inbox.put(_waiting.popleft())
+                elif len(_idle) < MAX_IDLE:
+                    _idle.append(inbox)
+                else:
                     _threads.release()
                     return
-                request = _waiting.popleft()
-            self._serve(*request)
+            self._serve(*inbox.get())
 
     def _serve(self, proto: Any, scope: dict[str, Any]) -> None:
         try:
