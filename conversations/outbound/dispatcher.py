@@ -102,7 +102,8 @@ class Dispatcher:
         candidates, more = {}, False
         for number in numbers:
             quota = min(room, share, self._allowance(number))
-            if quota > 0 and (found := queue.candidates(number.id, quota)):
+            choose = queue.probes if number.paused_at else queue.candidates
+            if quota > 0 and (found := choose(number.id, quota)):
                 candidates[number.id] = found
                 room -= len(found)
                 self._leased[number.id] = time.monotonic()

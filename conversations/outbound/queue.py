@@ -58,6 +58,13 @@ _numbers = Prepared(
 _candidates = Prepared(
     lambda: _next_of(Slot("account", models.UUIDField)).values_list("pk", "conversation_id")
 )
+_probes = Prepared(
+    lambda: (
+        _next_of(Slot("account", models.UUIDField))
+        .order_by("attempt_count", "priority", "position")
+        .values_list("pk", "conversation_id")
+    )
+)
 _still_ready = Prepared(lambda: _unblocked().filter(pk__any=Slot("ids", models.UUIDField)))
 
 
@@ -69,6 +76,11 @@ def numbers_with_work(holder: UUID) -> list[Any]:
 def candidates(account_id: UUID, limit: int) -> list[tuple[UUID, UUID]]:
     """Notification and conversation ids, read with no lock."""
     return _candidates.tuples(limit, account=account_id, now=clock.now())
+
+
+def probes(account_id: UUID, limit: int) -> list[tuple[UUID, UUID]]:
+    """The candidates of a paused number: the least tried first, as the error may lie in one message."""
+    return _probes.tuples(limit, account=account_id, now=clock.now())
 
 
 def still_ready(ids: list[UUID]) -> list[Notification]:

@@ -70,6 +70,24 @@ def note_success(changes: Changes, account: WhatsAppAccount, attempt: Attempt, *
         changes.set(account, troubled_sends=0)
 
 
+def is_about_the_message(account: WhatsAppAccount, attempt: Attempt) -> bool:
+    """Whether this message drew the same pausing error before, and another was delivered in between."""
+    if attempt.error_code == "spam_limit":  # It comes and goes for the whole number.
+        return False
+    earlier = Attempt.objects.filter(notification_id=attempt.notification_id, id__lt=attempt.id)
+    last = earlier.order_by("id").last()
+    return (
+        last is not None
+        and last.error_code == attempt.error_code
+        and Attempt.objects.filter(
+            id__range=(last.id, attempt.id),
+            started_at__gt=last.started_at + timedelta(minutes=1),  # Not one that was in flight beside it
+            status__in=("delivered", "read"),
+            notification__account_id=account.id,
+        ).exists()
+    )
+
+
 def note_failed_call(changes: Changes, account: WhatsAppAccount, attempt: Attempt, failure: Failure) -> None:
     longest = MAX_PROBE_WAIT.get(failure.cause.code)
     if longest is None:

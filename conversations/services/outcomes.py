@@ -70,7 +70,7 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
         return  # Someone has cancelled or resent it since.
 
     wait: float | None = None
-    if cause.action is Action.PAUSE:
+    if cause.action is Action.PAUSE and not number_health.is_about_the_message(account, attempt):
         wait = 0
         if not account.resumed_at or attempt.started_at > account.resumed_at:  # Else it is mended already.
             number_health.pause(changes, account, cause.code)

@@ -18,7 +18,7 @@ from conversations.outbound import leases, queue
 from conversations.outbound.claims import claim
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.pacing import PairPace
-from conversations.services import accounts, notifications, voice
+from conversations.services import accounts, notifications, number_health, voice
 from conversations.services.notifications import Request
 from tests.support.stack import free_port
 from tests.support.world import ANA
@@ -203,6 +203,30 @@ def test_a_payment_problem_is_probed_and_ends_by_itself(world, shop, later):
     world.meta.clear_faults()
     later(minutes=6)
     assert sorted(texts(shop)) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("kind", ["error", "failed_receipt"])
+def test_a_message_that_alone_draws_a_pausing_error_fails_and_frees_the_number(world, shop, later, kind):
+    world.meta.add_fault(kind, code=131042, to=ANA, count=None)
+    culprit = shop.reply(shop.write())
+    world.work()
+    shop.reply(shop.write(phone="+593990000002"), "uno")
+    later(minutes=6)
+    assert (texts(shop), state(culprit)) == (["uno"], ("failed", "payment_problem"))
+    shop.reply(shop.write(phone="+593990000003"), "dos")
+    world.work()
+    assert texts(shop) == ["uno", "dos"]
+
+
+@pytest.mark.parametrize("kind", ["error", "failed_receipt"])
+def test_a_number_resumed_before_it_is_mended_keeps_its_queue(world, shop, later, kind):
+    world.meta.add_fault(kind, code=131042, count=None)
+    replies = [shop.reply(shop.write(phone=f"+59399000010{n}"), str(n)) for n in range(3)]
+    for _ in range(3):
+        later(minutes=6)
+        number_health.resume_number(WhatsAppAccount.objects.get())
+    later(minutes=6)
+    assert {state(reply) for reply in replies} == {("pending", "payment_problem")}
 
 
 def test_an_outage_does_not_burn_the_queue(world, shop, later):
