@@ -5,13 +5,13 @@ from collections.abc import Callable
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from conversations import clock
 from conversations.db.changes import Changes, is_passing, retry_races, transaction
 from conversations.models import Notification
 from conversations.models.notifications import Kind, Status
-from conversations.outbound.queue import SET_ASIDE_FOR
+from conversations.outbound.queue import SET_ASIDE_FOR, pending_beside
 from conversations.services import access, outbox, outcomes
 from conversations.whatsapp.errors import Failure
 
@@ -91,10 +91,8 @@ def _abandoned(now: datetime) -> QuerySet[Notification]:
 
 def _in_the_way_of_replies() -> QuerySet[Notification]:
     first = outbox.PRIORITY[Kind.REPLY]
-    reply = Notification.objects.filter(
-        queued=True, priority=first, conversation_id=OuterRef("conversation_id")
-    )
-    return Notification.objects.filter(Exists(reply), queued=True, priority__gt=first)
+    with_reply = Notification.objects.alias(reply=pending_beside(Q(priority=first)))
+    return with_reply.filter(reply__isnull=False, queued=True, priority__gt=first)
 
 
 def _release(changes: Changes, notifications: list[Notification]) -> None:

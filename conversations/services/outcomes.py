@@ -70,7 +70,10 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
         return  # Someone has cancelled or resent it since.
 
     wait: float | None = None
-    if cause.action is Action.PAUSE and not number_health.is_about_the_message(account, attempt):
+    if cause.action is Action.PAUSE and number_health.is_about_the_message(account, attempt):
+        # It stays queued: a payment problem may stop only the paid messages, and be mended.
+        wait = number_health.PAUSED_PROBE_EVERY.total_seconds()
+    elif cause.action is Action.PAUSE:
         wait = 0
         if not account.resumed_at or attempt.started_at > account.resumed_at:  # Else it is mended already.
             number_health.pause(changes, account, cause.code)

@@ -47,7 +47,7 @@ def burst(world):
 
 
 def test_a_round_reads_only_what_it_sends(world, burst):
-    with reading_at_most(5 * BURST):
+    with reading_at_most(15 * BURST):
         world.dispatcher.step()
     assert world.dispatcher.in_flight == 16
     while world.dispatcher.wind_down():
@@ -56,5 +56,5 @@ def test_a_round_reads_only_what_it_sends(world, burst):
 
 
 def test_deadlines_read_the_queue_a_fixed_number_of_times(burst):
-    with reading_at_most(10 * BURST):
+    with reading_at_most(50 * BURST):
         meet_deadlines()

@@ -206,16 +206,19 @@ def test_a_payment_problem_is_probed_and_ends_by_itself(world, shop, later):
 
 
 @pytest.mark.parametrize("kind", ["error", "failed_receipt"])
-def test_a_message_that_alone_draws_a_pausing_error_fails_and_frees_the_number(world, shop, later, kind):
+def test_a_message_that_alone_draws_a_pausing_error_waits_and_frees_the_number(world, shop, later, kind):
     world.meta.add_fault(kind, code=131042, to=ANA, count=None)
     culprit = shop.reply(shop.write())
     world.work()
     shop.reply(shop.write(phone="+593990000002"), "uno")
     later(minutes=6)
-    assert (texts(shop), state(culprit)) == (["uno"], ("failed", "payment_problem"))
+    assert (texts(shop), state(culprit)) == (["uno"], ("pending", "payment_problem"))
     shop.reply(shop.write(phone="+593990000003"), "dos")
     world.work()
     assert texts(shop) == ["uno", "dos"]
+    world.meta.clear_faults()
+    later(minutes=6)
+    assert texts(shop) == ["uno", "dos", "Claro"]
 
 
 @pytest.mark.parametrize("kind", ["error", "failed_receipt"])

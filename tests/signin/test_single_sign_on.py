@@ -1,5 +1,7 @@
 """`serve` against a local provider, through a browser."""
 
+import time
+
 import pytest
 import requests
 
@@ -89,3 +91,21 @@ def test_the_api_takes_an_access_token_and_mcp_does_not(site, provider):
     )
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert requests.post(f"{site.url}/mcp", json=call, headers=headers).status_code == 401
+
+
+def test_someone_with_no_password_goes_back_to_the_provider_each_day(site, provider):
+    site.run(
+        "create-user",
+        "--tenant",
+        "shop",
+        "--role",
+        "staff",
+        "--email",
+        "eva@example.com",
+        "--oidc-subject",
+        "eva",
+    )
+    provider.add_user("eva")
+    _, session = through_provider(site, "eva")
+    (cookie,) = [cookie for cookie in session.cookies if cookie.name == "sessionid"]
+    assert round((cookie.expires - time.time()) / 3600) == 12
