@@ -40,6 +40,9 @@ def run(rig: Rig) -> None:
             return eventually(arrivals, timeout=60, every=0.3)[0] - began
 
         def message_reaches_inbox(n: int) -> float:
+            ((seen,),) = product.db.execute(
+                "SELECT counter FROM conversations_turn WHERE name = 'events'"
+            ).fetchall()
             began = time.time()
             # Straight to us: the sandbox would queue it behind the receipts that it has yet to post.
             wamid = f"wamid.LIVE{n}"
@@ -48,8 +51,10 @@ def run(rig: Rig) -> None:
                 stack.port, [product.webhook(messages=[{**item, "type": "text", "text": {"body": "Hola"}}])]
             )
             shown = f"conversation_id = '{seed.row_id('conversation', n)}' AND type = 'message.received'"
-            newest = "sequence > (SELECT counter - 20000 FROM conversations_turn WHERE name = 'events')"
-            eventually(lambda: product.count("event", f"tenant_id = '{tenant}' AND {newest} AND {shown}"), 60)
+            eventually(
+                lambda: product.count("event", f"tenant_id = '{tenant}' AND sequence > {seen} AND {shown}"),
+                60,
+            )
             return time.time() - began
 
         ((tenant,),) = product.db.execute("SELECT id FROM conversations_tenant").fetchall()

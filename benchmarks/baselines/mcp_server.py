@@ -24,12 +24,16 @@ def conversations_of(context: Context) -> Any:
     return Conversation.objects.filter(tenant_id=key.tenant_id)
 
 
+def as_rows(conversations: Any) -> Any:
+    customer = {"customer_phone": F("customer__phone"), "customer_name": F("customer__name")}
+    own = ("id", "account_id", "updated_at", "recency", "last_customer_at", "awaiting_since", "with_ai")
+    return conversations.annotate(**customer).values_list(*own, "human_until", *customer, named=True)
+
+
 @server.tool()
 def list_conversations(context: Context, limit: int = 25) -> dict[str, Any]:
     now = timezone.now()
-    found = list(
-        conversations_of(context).select_related("customer").order_by("-recency", "-id")[: limit + 1]
-    )
+    found = list(as_rows(conversations_of(context)).order_by("-recency", "-id")[: limit + 1])
     page = [shapes.conversation_json(conversation, now) for conversation in found[:limit]]
     return {
         "conversations": page,
@@ -39,9 +43,7 @@ def list_conversations(context: Context, limit: int = 25) -> dict[str, Any]:
 
 @server.tool()
 def get_conversation(context: Context, id: str) -> dict[str, Any]:
-    return shapes.conversation_json(
-        conversations_of(context).select_related("customer").get(id=id), timezone.now()
-    )
+    return shapes.conversation_json(as_rows(conversations_of(context)).get(id=id), timezone.now())
 
 
 @server.tool()
