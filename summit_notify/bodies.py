@@ -1,4 +1,4 @@
-"""Takes in a request's whole body before the request gets a turn, so that a slow sender holds none."""
+"""Takes in a request's whole body before it gets a database connection, so that a slow sender holds none."""
 
 import threading
 from collections.abc import Callable

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection
 
-from conversations.db.lending import borrowed_connection
+from conversations.db.lending import job_connection
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
@@ -102,7 +102,7 @@ def _guarded(lane: Lane, step: Step) -> bool | None:
     """None after a fault, which the lane outlives."""
     began = time.monotonic()
     try:
-        with borrowed_connection():
+        with job_connection():
             more = step()
     except Exception as error:
         if isinstance(error, Error):  # A database's own text may quote a customer.

@@ -15,7 +15,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.wsgi import impl
 
-from conversations.db.turns import TURNS
+from conversations.db.lending import REQUEST_CONNECTIONS
 
 SECONDS_TO_FINISH = 10  # For the requests under way at a stop
 
@@ -36,7 +36,7 @@ def serve(host: str, port: int, workers: int) -> None:
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=TURNS,
+        blocking_threads=REQUEST_CONNECTIONS,
         blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         log_level=LogLevels.error,

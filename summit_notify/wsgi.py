@@ -1,4 +1,4 @@
-"""The WSGI application: turns, and a short way for the paths that programs call."""
+"""The WSGI application, with a short way for the paths that programs call."""
 
 import os
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ for_browsers = get_wsgi_application()
 for_programs = ProgramHandler()
 
 # These need Django set up.
-from conversations.db.turns import in_turn  # noqa: E402
+from conversations.db.lending import request_connection  # noqa: E402
 from conversations.panel import idle_polls  # noqa: E402
 from summit_notify import bodies  # noqa: E402
 
@@ -49,8 +49,9 @@ def application(environ: dict[str, Any], start_response: StartResponse) -> Itera
             bodies.take_in(environ, held)
         except bodies.BadBody as refusal:
             return _refuse(start_response, refusal.status, refusal.code, refusal.message)
-        # The server reads the answer after the turn, at the client's pace. So a stream must make no query.
-        return in_turn(respond, environ, start_response)
+        # The server reads the answer after this, at the client's pace. So a stream must make no query.
+        with request_connection():
+            return respond(environ, start_response)
 
 
 def respond(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:

@@ -10,7 +10,7 @@ import jwt
 import urllib3
 from django.conf import settings
 
-from conversations.db.turns import stepping_aside
+from conversations.db.lending import without_connection
 from conversations.models import User
 from conversations.services.actors import Actor
 from conversations.services.linked_identities import linked_user
@@ -48,7 +48,7 @@ def user_of(token: str) -> User:
     provider = _provider(settings.OIDC_ISSUER)
     try:
         header = jwt.get_unverified_header(token)
-        with stepping_aside():
+        with without_connection():
             key = provider.key(header.get("kid"))
         claims = jwt.decode(
             token,

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from urllib3.filepost import choose_boundary
 from urllib3.util import parse_url
 
-from conversations.db.turns import stepping_aside
+from conversations.db.lending import without_connection
 from conversations.text import load_json
 from conversations.whatsapp.errors import Failure, classify
 
@@ -124,7 +124,7 @@ class CloudApi:
         """`body` is what urllib3 takes: `json=`, or `body=` with `headers=`."""
         url = "/".join([settings.WHATSAPP_GRAPH_URL, *(quote(part, safe=":") for part in path)])
         url = f"{url}?{urlencode(query)}" if query else url
-        with stepping_aside(), self._request(method, url, **body) as response:
+        with without_connection(), self._request(method, url, **body) as response:
             answer = read_answer(response.read())
         if response.status == 200 and answer:
             return answer

@@ -12,14 +12,14 @@ import psycopg
 import pytest
 import urllib3
 
-from conversations.db.turns import TURNS
+from conversations.db.lending import REQUEST_CONNECTIONS
 from summit_notify import bodies
 from summit_notify.reception import MAX_THREADS
 from tests.support.stack import Stack, eventually, services
 from tests.support.world import ANA
 
 MB = 1024**2
-MANY = 3 * TURNS
+MANY = 3 * REQUEST_CONNECTIONS
 PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
 
 
@@ -95,7 +95,7 @@ def test_slow_readers_hold_up_no_one_and_no_connection(site, begin):
     downloads = [begin("GET", path).getresponse() for _ in range(2 * MANY)]
     assert newest(site)
     if "DATABASE_URL" in site.stack.env:
-        eventually(lambda: connections() <= TURNS + 10)  # The worker's, and this one
+        eventually(lambda: connections() <= REQUEST_CONNECTIONS + 10)  # The worker's, and this one
     assert len(downloads[0].read()) == 30 * MB
 
 
