@@ -13,8 +13,9 @@ from conversations.models import Conversation
 from conversations.panel import wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.entries import arrange
-from conversations.services import access, consent, downloads, shapes, teamwork, timeline, window
+from conversations.services import access, consent, downloads, teamwork, timeline, window
 from conversations.services.arguments import Arguments
+from conversations.services.handling import handled_by
 from conversations.services.inbox import standing
 
 
@@ -68,7 +69,7 @@ def _context(request: PanelRequest, conversation: Conversation) -> dict[str, Any
         "conversation": conversation,
         "customer": conversation.customer,
         "standing": standing(conversation, now),
-        "is_held": shapes.handled_by(conversation, now) == "human",
+        "is_held": handled_by(conversation, now) == "human",
         "window_open": window.is_open(conversation, now),
         "closes_at": window.closes_at(conversation),
         "opted_out": consent.is_opted_out(conversation.customer),

@@ -14,8 +14,9 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Notification, Tenant, User
 from conversations.models.conversations import WAITING, WAITING_SINCE
 from conversations.models.notifications import TROUBLED
-from conversations.services import search, shapes, window
+from conversations.services import search, window
 from conversations.services.arguments import Arguments
+from conversations.services.handling import handled_by
 
 VIEWS = ("needs", "mine", "unassigned", "ai", "closing", "failed", "resolved", "all")
 FILTERS = ("number", "label", "assignee")
@@ -166,4 +167,4 @@ def standing(conversation: Conversation, now: datetime) -> str:
     """One word for where a conversation stands: resolved, handoff, human, ai or open."""
     if conversation.resolved_at:
         return "resolved"
-    return "handoff" if conversation.handoff_at else shapes.handled_by(conversation, now) or "open"
+    return "handoff" if conversation.handoff_at else handled_by(conversation, now) or "open"

@@ -18,17 +18,12 @@ from conversations.models import (
     WhatsAppAccount,
 )
 from conversations.services import window
+from conversations.services.handling import handled_by
 from conversations.whatsapp.errors import CAUSES
 from conversations.whatsapp.media_types import kind_of
 from conversations.whatsapp.templates import Layout
 
 Json = dict[str, Any]
-
-
-def handled_by(conversation: Any, now: datetime) -> str | None:
-    if conversation.human_until and conversation.human_until > now:
-        return "human"
-    return "ai" if conversation.with_ai else None
 
 
 def window_json(conversation: Any, now: datetime) -> Json:

@@ -11,11 +11,12 @@ from conversations.models import Conversation, Event, Notification, Tenant
 from conversations.models.notifications import Kind, Status
 from conversations.services import access, events, outbox, shapes, threads
 from conversations.services.actors import Actor
+from conversations.services.handling import handled_by
 from conversations.services.refusals import Refusal
 
 
 def refuse_agent_while_human(conversation: Conversation) -> None:
-    if shapes.handled_by(conversation, clock.now()) == "human":
+    if handled_by(conversation, clock.now()) == "human":
         raise Refusal(
             "handled_by_human", _("A person is handling this conversation, so agents cannot reply.")
         )
@@ -60,14 +61,14 @@ def note_staff_reply(changes: Changes, conversation: Conversation, actor: Actor)
 def extend_hold(changes: Changes, conversation: Conversation) -> None:
     """For a staff action that does not itself take the conversation, such as a note."""
     now = clock.now()
-    if shapes.handled_by(conversation, now) == "human":
+    if handled_by(conversation, now) == "human":
         changes.set(conversation, human_until=_hold_end(conversation, now))
 
 
 def hand_off(changes: Changes, conversation: Conversation, note: str | None) -> None:
     """An agent passes the conversation to staff. What it has queued still goes."""
     now = clock.now()
-    if shapes.handled_by(conversation, now) != "human":
+    if handled_by(conversation, now) != "human":
         changes.set(conversation, human_until=_hold_end(conversation, now))
     changes.set(conversation, with_ai=False, handoff_at=conversation.handoff_at or now, resolved_at=None)
     threads.add_internal(changes, conversation, "handoff", {"body": note or ""}, user=None)
@@ -101,7 +102,7 @@ def resolve(actor: Actor, conversation_id: UUID) -> Conversation:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
         if conversation.resolved_at is None:
             action = {"action": "resolve", "opened_at": clock.on_wire(conversation.opened_at)}
-            action["handled_by"] = shapes.handled_by(conversation, clock.now())
+            action["handled_by"] = handled_by(conversation, clock.now())
             threads.add_internal(changes, conversation, "action", action, user=actor.user)
         changes.set(conversation, resolved_at=clock.now(), resolved_position=conversation.last_position)
         changes.set(conversation, awaiting_since=None, opened_at=None, unread_count=0)
