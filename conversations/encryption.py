@@ -5,10 +5,12 @@ from functools import lru_cache
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
+from conversations.stored_errors import StoredError
+
 
 class UnreadableSecret(Exception):
     def __init__(self) -> None:
-        super().__init__("No key in ENCRYPTION_KEYS opens a stored secret. Put the earlier key back.")
+        super().__init__(StoredError.UNREADABLE_SECRET)
 
 
 def _cipher() -> MultiFernet:

@@ -14,11 +14,11 @@ from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
 from conversations.admin.filters import choice_filter
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of, within_reach
-from conversations.admin.stored_errors import translated
 from conversations.models import Event, EventDelivery, EventEndpoint, Tenant
 from conversations.services import event_endpoints
 from conversations.services.actors import Actor
 from conversations.services.refusals import Refusal
+from conversations.stored_errors import translated
 
 STATES = {
     "pending": (_("Pending"), "warning"),

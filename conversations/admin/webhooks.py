@@ -8,9 +8,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
-from conversations.admin.stored_errors import translated
 from conversations.models import UnappliedWebhook
 from conversations.services import audit, webhooks
+from conversations.stored_errors import translated
 from conversations.text import load_json
 
 MOST_SHOWN = 20_000  # characters

@@ -13,6 +13,7 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.inbound.items import Routed, Router, apply_items
 from conversations.models import StoredWebhook, UnappliedWebhook
 from conversations.services.turns import take_turn
+from conversations.stored_errors import StoredError
 from conversations.whatsapp.webhooks import Malformed, split
 
 logger = logging.getLogger(__name__)
@@ -71,9 +72,7 @@ def _read(changes: Changes, router: Router, webhook: StoredWebhook) -> Iterator[
     for item in items:
         accounts = router.accounts_for(webhook.app_id, item)
         if not accounts:
-            unrouted = Malformed(
-                "It is malformed, or is for a number or WABA that is not connected to this app."
-            )
+            unrouted = Malformed(StoredError.UNROUTED)
             _keep(changes, webhook, item.as_body(), None, unrouted)
         for account in accounts:
             try:
@@ -105,9 +104,7 @@ def _apply(batch: list[Routed]) -> None:
 
 def _keep(changes: Changes, webhook: StoredWebhook, body: bytes, tenant_id: Any, error: Exception) -> None:
     # Only our own words are logged or stored as the reason: an exception's may quote a customer.
-    reason = (
-        str(error) if isinstance(error, Malformed) else f"It could not be applied ({type(error).__name__})."
-    )
+    reason = str(error) if isinstance(error, Malformed) else StoredError.NOT_APPLIED % type(error).__name__
     logger.warning("A webhook item was kept for an admin: %s", reason)
     changes.add(
         UnappliedWebhook(

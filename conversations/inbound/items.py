@@ -16,6 +16,7 @@ from conversations.services import consent
 from conversations.services.accounts import apply_account_update
 from conversations.services.identity import Directory
 from conversations.services.template_sync import apply_template_update
+from conversations.stored_errors import StoredError
 from conversations.whatsapp.incoming import Incoming, IncomingMessage, Preference, Receipt, read_item
 from conversations.whatsapp.webhooks import Item, Malformed, read_time
 
@@ -62,9 +63,7 @@ class Routed:
     @classmethod
     def read(cls, webhook: StoredWebhook, item: Item, account: WhatsAppAccount) -> "Routed":
         if not item.kind and item.field not in ACCOUNT_FIELDS + TEMPLATE_FIELDS:
-            raise Malformed(
-                f"It holds only errors, or its field ({item.field[:60]}) is not one that we apply."
-            )
+            raise Malformed(StoredError.UNKNOWN_FIELD, item.field[:60])
         return cls(webhook, item, account.id, account.tenant_id, read_item(item, webhook.received_at))
 
 

@@ -11,10 +11,10 @@ from uuid import UUID
 import aiohttp
 from django.conf import settings
 
+from conversations.stored_errors import StoredError
 from conversations.whatsapp.content import is_public_address
 
 TIMEOUT = 15
-PRIVATE_ADDRESS = "The URL leads to a private address."
 _DOWN_STATUSES = (429, 502, 503, 504)
 
 
@@ -47,7 +47,7 @@ def _guarded_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
     """Sees the very address that will be dialled, so a name cannot change its answer after the check."""
     family, kind, protocol, _, address = address_info
     if not settings.ALLOW_PRIVATE_ENDPOINTS and not is_public_address(ipaddress.ip_address(address[0])):
-        raise OSError(PRIVATE_ADDRESS)
+        raise OSError(StoredError.PRIVATE_ADDRESS)
     return socket.socket(family, kind, protocol)
 
 
@@ -71,12 +71,12 @@ async def send(session: aiohttp.ClientSession, post: Post) -> Outcome:
         ) as response:
             status = response.status
     except TimeoutError:
-        return Outcome(f"No answer within {TIMEOUT} seconds.", is_down=True)
+        return Outcome(StoredError.NO_ANSWER % TIMEOUT, is_down=True)
     except Exception as error:
-        if PRIVATE_ADDRESS in str(getattr(error, "os_error", "")):
-            return Outcome(PRIVATE_ADDRESS, is_down=True)
-        return Outcome(f"The endpoint could not be reached ({type(error).__name__}).", is_down=True)
+        if StoredError.PRIVATE_ADDRESS in str(getattr(error, "os_error", "")):
+            return Outcome(StoredError.PRIVATE_ADDRESS.value, is_down=True)
+        return Outcome(StoredError.UNREACHABLE % type(error).__name__, is_down=True)
     if 200 <= status < 300:
         return Outcome()
-    hint = " Redirects are not followed." if 300 <= status < 400 else ""
-    return Outcome(f"The endpoint answered HTTP {status}.{hint}", is_down=status in _DOWN_STATUSES)
+    refusal = StoredError.REDIRECTED if 300 <= status < 400 else StoredError.REFUSED
+    return Outcome(refusal % status, is_down=status in _DOWN_STATUSES)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from conversations.stored_errors import StoredError
 from conversations.whatsapp.payloads import read_payload
 from conversations.whatsapp.webhooks import Item, Malformed, read_time
 
@@ -67,9 +68,9 @@ def read_item(item: Item, received_at: datetime) -> list[Incoming]:
     """Empty for what needs no action. Raises Malformed."""
     data = item.data
     if not isinstance(data, dict):
-        raise Malformed("The item is not an object.")
+        raise Malformed(StoredError.NOT_AN_OBJECT)
     if item.field == "standby":
-        raise Malformed("Another responder owns this conversation at Meta (Conversation Routing).")
+        raise Malformed(StoredError.OTHER_RESPONDER)
     match item.kind:
         case "messages":
             person = _person(item, data.get("from"), data.get("from_user_id"))
@@ -128,7 +129,7 @@ def _message(
 ) -> IncomingMessage:
     wamid = _id(data.get("id"))
     if not wamid:
-        raise Malformed("The message has no id.")
+        raise Malformed(StoredError.NO_ID)
     kind = _id(data.get("type")) or "unsupported"
     content = _object(data.get(kind))
     message = IncomingMessage(
@@ -145,11 +146,11 @@ def _message(
         imported=imported,
     )
     if data.get("group_id"):
-        raise Malformed("It was written in a group, and groups are not supported.")
+        raise Malformed(StoredError.IN_A_GROUP)
     if kind in ("edit", "revoke"):
         message.amends = _id(content.get("original_message_id"))
         if not message.amends:
-            raise Malformed(f"The {kind} names no original message.")
+            raise Malformed(StoredError.NO_ORIGINAL, kind)
         edited = _object(content.get("message"))
         message.payload = read_payload(str(edited.get("type")), edited)
     elif kind == "system" and content.get("type") in ("user_changed_number", "user_changed_user_id"):
@@ -158,7 +159,7 @@ def _message(
         before = Person(person.phone, earlier_id if earlier_id != after.user_id else None)
         message.person, message.becomes = (before, after or None) if before else (after, None)
     if not message.person:
-        raise Malformed("The message names no customer, by phone or by user id.")
+        raise Malformed(StoredError.NO_CUSTOMER)
     return message
 
 
@@ -166,7 +167,7 @@ def _receipt(item: Item) -> Receipt:
     data = item.data
     wamid, status = _id(data.get("id")), _STATUSES.get(str(data.get("status")))
     if not wamid or not status:
-        raise Malformed("The status has no id, or is not one that Meta documents.")
+        raise Malformed(StoredError.BAD_STATUS)
     pricing, errors = _object(data.get("pricing")), data.get("errors")
     billable = pricing["type"] == "regular" if "type" in pricing else bool(pricing.get("billable"))
     return Receipt(
@@ -184,7 +185,7 @@ def _preference(item: Item, received_at: datetime) -> Preference:
     data = item.data
     person = _person(item, data.get("wa_id"), data.get("user_id"))
     if not person or data.get("value") not in ("stop", "resume", "signup"):
-        raise Malformed("The preference names no customer, or has a value that Meta does not document.")
+        raise Malformed(StoredError.BAD_PREFERENCE)
     return Preference(person, read_time(data.get("timestamp"), latest=received_at), data["value"] == "stop")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from conversations.stored_errors import StoredError
 from conversations.text import load_json
 
 # The lists in a change's value whose members are items.
@@ -27,7 +28,8 @@ _MESSAGES_KEY = re.compile(rb'"messages"\s*:')
 
 
 class Malformed(ValueError):
-    pass
+    def __init__(self, error: StoredError, *values: object) -> None:
+        super().__init__(error % values)
 
 
 @dataclass(slots=True)
@@ -63,9 +65,9 @@ def split(body: bytes) -> list[Item]:
     try:
         document = load_json(body.decode(errors="replace"))
     except ValueError as error:
-        raise Malformed(f"The body is not valid JSON: {error}") from None
+        raise Malformed(StoredError.NOT_JSON, error) from None
     if not isinstance(document, dict) or not isinstance(document.get("entry"), list):
-        raise Malformed("The body has no list of entries.")
+        raise Malformed(StoredError.NO_ENTRIES)
     return [item for entry in document["entry"] for item in _items_of(entry)]
 
 
@@ -108,4 +110,4 @@ def read_time(seconds: Any, *, latest: datetime) -> datetime:
     try:
         return datetime.fromtimestamp(max(0, min(int(seconds), int(latest.timestamp()))), UTC)
     except (TypeError, ValueError, OverflowError):
-        raise Malformed("The timestamp is missing or is not a number.") from None
+        raise Malformed(StoredError.NO_TIMESTAMP) from None

@@ -221,7 +221,7 @@ def test_a_private_address_is_refused_when_connecting(api, shop, post_due, setti
         settings.ALLOW_PRIVATE_ENDPOINTS = False
         emit(shop)
         post_due()
-        assert api.get(endpoint["path"])["last_error"] == calls.PRIVATE_ADDRESS
+        assert api.get(endpoint["path"])["last_error"] == "The URL leads to a private address."
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
