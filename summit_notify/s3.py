@@ -12,12 +12,15 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
+from conversations.db.lending import without_connection
+
 
 @contextmanager
-def _failing_like_a_disk() -> Iterator[None]:
-    """Callers handle OSError, whichever the storage."""
+def _calling_s3() -> Iterator[None]:
+    """A slow storage holds up no other request. Callers handle OSError, whichever the storage."""
     try:
-        yield
+        with without_connection():
+            yield
     except (Boto3Error, BotoCoreError, ClientError) as error:
         cause = (
             error.response["Error"].get("Code") if isinstance(error, ClientError) else type(error).__name__
@@ -31,7 +34,7 @@ class _Download(io.RawIOBase):
 
     _body: Any = None
 
-    @_failing_like_a_disk()
+    @_calling_s3()
     def __init__(self, s3_object: Any) -> None:
         self._object, self._size, self._position = s3_object, s3_object.content_length, 0
 
@@ -47,7 +50,7 @@ class _Download(io.RawIOBase):
             self._position = position
         return position
 
-    @_failing_like_a_disk()
+    @_calling_s3()
     def readinto(self, buffer: Any) -> int:
         if self._position >= self._size:
             return 0
@@ -92,7 +95,7 @@ class Storage(S3Storage):
         """For reading only. The library's own file would download the whole object for each range."""
         return File(io.BufferedReader(_Download(self.bucket.Object(name))), name)
 
-    _save = _failing_like_a_disk()(S3Storage._save)
-    delete = _failing_like_a_disk()(S3Storage.delete)
-    size = _failing_like_a_disk()(S3Storage.size)
-    exists = _failing_like_a_disk()(S3Storage.exists)
+    _save = _calling_s3()(S3Storage._save)
+    delete = _calling_s3()(S3Storage.delete)
+    size = _calling_s3()(S3Storage.size)
+    exists = _calling_s3()(S3Storage.exists)

@@ -2,14 +2,18 @@
 
 import os
 import socket
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from zipfile import ZipFile
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from conversations import clock
+from conversations.db.lending import REQUEST_CONNECTIONS, request_connection
 from conversations.models import MediaFile
 from tests.operations.support import PDF, run, send_pdf
 from tests.operations.test_settings import load
@@ -106,3 +110,25 @@ def test_while_the_storage_refuses_nothing_is_lost(world, shop, bucket, time_mac
     bucket.sign_with("right")
     run("prune")
     assert (bucket.files(), MediaFile.objects.count()) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    "call", [lambda: default_storage.open("a"), lambda: default_storage.save("a", ContentFile(PDF))]
+)
+def test_requests_that_wait_for_a_silent_storage_hold_up_no_other(settings, monkeypatch, call):
+    def request():
+        with request_connection():
+            call()
+
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    many = REQUEST_CONNECTIONS + 1
+    with ThreadPoolExecutor(many) as threads, ExitStack() as opened:
+        silent = opened.enter_context(socket.create_server(("127.0.0.1", 0)))
+        silent.settimeout(10)  # Less than the storage's own patience
+        place = {"S3_BUCKET": "media", "S3_ENDPOINT_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        settings.STORAGES = load(**place, S3_ACCESS_KEY_ID="summit", S3_SECRET_ACCESS_KEY="any")["STORAGES"]
+        requests = []
+        for _ in range(many):
+            requests.append(threads.submit(request))
+            opened.enter_context(silent.accept()[0])
+        assert not any(waiting.done() for waiting in requests)
