@@ -2,7 +2,6 @@
 
 import logging
 import random
-import resource
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from conversations.db.lending import job_connection
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
-from conversations.outbound.dispatcher import MAX_IN_FLIGHT, Dispatcher
+from conversations.outbound.dispatcher import Dispatcher
 from conversations.posting.poster import Poster
 from conversations.services import heartbeat
 from conversations.services.campaigns.feeder import feed_next_campaign
@@ -24,6 +23,7 @@ from conversations.services.read_receipts import send_next_receipt
 from conversations.services.template_sync import sync_next_due
 from conversations.upkeep.pruning import prune
 from conversations.wakeups import Lane
+from summit_notify.open_files import allow_open_files
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Lanes:
         self._awaited: list[threading.Thread] = []
 
     def start(self) -> None:
-        _allow_open_files(4 * MAX_IN_FLIGHT)
+        allow_open_files()
         for job in self._jobs:
             for _ in range(job.threads):
                 thread = threading.Thread(target=self._run, args=(job,), name=str(job.lane), daemon=True)
@@ -114,9 +114,3 @@ def _guarded(lane: Lane, step: Step) -> bool | None:
     if more and connection.vendor == "sqlite":
         time.sleep(min(0.05, (time.monotonic() - began) / 4))  # Back-to-back writes starve other writers.
     return more
-
-
-def _allow_open_files(wanted: int) -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))

@@ -16,6 +16,7 @@ from granian.log import LogLevels
 from granian.wsgi import impl
 
 from conversations.db.lending import REQUEST_CONNECTIONS
+from summit_notify.open_files import allow_open_files
 
 SECONDS_TO_FINISH = 10  # For the requests under way at a stop
 
@@ -27,6 +28,7 @@ def become_server(host: str, port: int, workers: int) -> NoReturn:
 
 
 def serve(host: str, port: int, workers: int) -> None:
+    allow_open_files()
     Granian(
         "summit_notify.server:load",
         factory=True,

@@ -2,6 +2,8 @@
 
 import http.client
 import io
+import os
+import resource
 import select
 import signal
 import threading
@@ -14,8 +16,8 @@ import urllib3
 
 from conversations.db.lending import REQUEST_CONNECTIONS
 from summit_notify import bodies
-from summit_notify.reception import MAX_THREADS
-from tests.support.stack import Stack, eventually, services
+from summit_notify.reception import MAX_THREADS, MAX_WAITING
+from tests.support.stack import Stack, answers, eventually, services
 from tests.support.world import ANA
 
 MB = 1024**2
@@ -120,6 +122,25 @@ def test_a_stalled_body_does_not_keep_the_server_from_a_clean_stop(site, begin):
     assert stack.web.wait(60) == 0
     stack.start_web()
     assert newest(site)["status"] == "sent"
+
+
+@pytest.mark.once
+def test_a_server_under_the_usual_limit_of_open_files_holds_every_request_that_it_promises(stack):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as opened:
+        opened.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
+        stack.start_web("--workers", "1")
+        resource.setrlimit(resource.RLIMIT_NOFILE, (4096, limits[1]))
+        answered = select.poll()
+        for _ in range(MAX_THREADS + MAX_WAITING + 1):
+            client = http.client.HTTPConnection("127.0.0.1", stack.port, timeout=30)
+            opened.enter_context(closing(client))
+            client.request("POST", "/mcp", headers={"Content-Length": str(MB)})
+            answered.register(client.sock, select.POLLIN)
+        ((refused, _),) = answered.poll(30_000)
+        assert os.read(refused, 12) == b"HTTP/1.1 503"
+        assert answers(f"{stack.url}/healthz")
 
 
 def take_in(held, size, promised=None, kind="multipart/form-data"):
