@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from conversations.sandbox.control import SandboxControl
 from conversations.sandbox.server import BackgroundSandbox
+from tests.support.servers import require
 from tests.support.stack import Stack, services
 from tests.support.world import WebhookInbox, World
 
@@ -63,8 +64,7 @@ def stack(tmp_path):
 @pytest.fixture(scope="module")
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
+    require(path, "Chromium")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in this thread.
         browser = playwright.chromium.launch(executable_path=path)

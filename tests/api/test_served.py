@@ -1,9 +1,7 @@
 """The API of real processes: the manual's examples, races, memory and the reference page."""
 
 import hashlib
-import os
 import re
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -14,7 +12,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from tests.support.receiver import Receiver
-from tests.support.servers import OwnRedis
+from tests.support.servers import OwnRedis, program
 from tests.support.stack import ROOT, Stack, clean_environment, eventually, free_port, services
 from tests.support.world import ANA
 
@@ -78,10 +76,8 @@ class Manual:
         return done.stdout
 
 
-@pytest.mark.skipif(
-    not (os.environ.get("CI") or all(map(shutil.which, ("curl", "jq")))), reason="Needs curl and jq"
-)
 def test_the_manual_takes_a_back_end_through_a_good_day_and_a_bad_one(served, tmp_path):
+    program("curl"), program("jq")
     stack, get, port = served.stack, served.get, free_port()
     manual = Manual(tmp_path, URL=stack.url, KEY=served.key, HOOK=f"http://127.0.0.1:{port}/hook")
 

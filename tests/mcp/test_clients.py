@@ -19,6 +19,7 @@ import urllib3
 from conversations.sandbox.control import SandboxControl
 from summit_notify.demo.seed import NUMBER_ID
 from tests.mcp.agent import LEGACY, MODERN, TOOL_NAMES, request
+from tests.support.servers import require
 from tests.support.stack import COMMAND, ROOT, Processes, clean_environment, eventually, free_port
 
 pytestmark = pytest.mark.once
@@ -83,8 +84,7 @@ def demo(tmp_path_factory):
 @pytest.fixture
 def run(tmp_path):
     """Runs an installed client, with none of this user's settings or stored logins."""
-    if not (INSTALLED / "installed").exists() and not os.environ.get("CI"):
-        pytest.skip("Run scripts/install-mcp-clients first")
+    require((INSTALLED / "installed").exists(), "What scripts/install-mcp-clients fetches")
     folders = (INSTALLED / "node/bin", INSTALLED / "node_modules/.bin", os.environ["PATH"])
     env = {"PATH": os.pathsep.join(map(str, folders)), "HOME": str(tmp_path), "NO_COLOR": "1"}
 

@@ -14,10 +14,15 @@ import redis
 from tests.support.stack import eventually, free_port
 
 
+def require(found, name):
+    """Skips the test on a machine that lacks it. In CI that is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
 def program(name):
     found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
-    if found is None and not os.environ.get("CI"):
-        pytest.skip(f"{name} is not installed")
+    require(found, name)
     return str(found)
 
 
