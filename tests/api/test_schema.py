@@ -70,10 +70,24 @@ def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, t
             case.path_parameters = {name: ids[name] for name in case.path_parameters or ()}
             if isinstance(case.body, dict):
                 case.body = {**case.body, **sound_bodies.get(parts[-1], {})}
+        call(case)
+
+    def call(case):
         response = case.call(headers={"Authorization": f"Bearer {shop.key}"})
         case.validate_response(response, checks=CHECKS)
         if response.status_code < 300:
             succeeded.add(case.operation.label)
+        return response
+
+    def make(path, **parts):
+        return call(schema["/api/v1" + path]["POST"].Case(**parts)).json()
+
+    # These need a real file, or a thing in a state that the calls below would not leave it in.
+    form = {"file": b"nombre;celular\nAna;0990000001\n", "template": "seguimiento"}
+    draft = make("/campaigns", body=form, media_type="multipart/form-data")
+    call(schema["/api/v1/campaigns/{id}"]["DELETE"].Case(path_parameters={"id": draft["id"]}))
+    pending = make("/notifications", body=NOTIFICATION, media_type="application/json")
+    make("/notifications/{id}/cancel", path_parameters={"id": pending["notification_id"]})
 
     operations = [result.ok() for result in schema.get_all_operations()]
     for operation in sorted(operations, key=lambda operation: operation.method.upper() == "DELETE"):
@@ -82,5 +96,4 @@ def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, t
         for mode in (modes.POSITIVE, modes.NEGATIVE) if has_input else (modes.POSITIVE,):
             cases = given(operation.as_strategy(generation_mode=mode), st.sampled_from([True, True, False]))
             settings(max_examples=20 if has_input else 3, phases=[Phase.generate])(cases(check))()
-    only_refused = {operation.label for operation in operations} - succeeded
-    assert len(only_refused) < len(operations) / 5, only_refused
+    assert {operation.label for operation in operations} - succeeded == set()
