@@ -99,6 +99,9 @@ class MemberAdmin(TenantAdmin[Membership]):
                 known = users.find_user(email)
                 if known and known.memberships.filter(tenant=tenant).exists():
                     raise Invalid("email", str(_("This person is already on the team.")))
+                if not (known or password or settings.EMAIL_URL or settings.OIDC_ISSUER):
+                    reason = _("Give a first password: this server has no email and no single sign-on.")
+                    raise Invalid("password", str(reason))
                 member = users.add_member(tenant, email=email, role=role, name=name)
                 if password and not known:
                     by_admin_of = None if user_of(request).is_superuser else tenant

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from django import template
+from django.conf import settings
 from lucide.templatetags.lucide import lucide
 
 from conversations.panel import wording
@@ -29,6 +30,11 @@ register.filter(wording.kind_icon)
 def icon(name: str) -> str:
     """Any name from lucide.dev/icons."""
     return lucide(name, size=None, aria_hidden="true", **{"class": "icon"})
+
+
+@register.simple_tag
+def sends_email() -> bool:
+    return bool(settings.EMAIL_URL)
 
 
 @register.filter

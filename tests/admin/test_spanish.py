@@ -28,12 +28,19 @@ def signed_in(shop, role):
 
 
 @pytest.mark.parametrize(
-    ("path", "status", "words"), [("/nothing/", 404, "Página no encontrada"), ("/admin/", 403, "Tu rol no")]
+    ("path", "status", "words"),
+    [("/nothing/", 404, "Página no encontrada"), ("/admin/", 403, "Tu rol no")],
 )
 def test_an_error_page_explains_and_leads_back(shop, path, status, words):
     answer = signed_in(shop, "staff").get(path, follow=True)
     assert answer.status_code == status
     assert words in answer.text and "Volver a la bandeja" in answer.text
+
+
+@pytest.mark.parametrize("fault", [{"data": {"q": "\0"}}, {"headers": {"Host": "not a host"}}])
+def test_a_bad_request_has_a_page_of_ours(operator, fault):
+    answer = operator.get("/admin/", **fault)
+    assert answer.status_code == 400 and "Check the address" in answer.text
 
 
 def test_the_server_error_page_needs_no_database(rf):

@@ -55,6 +55,13 @@ def test_with_no_password_they_get_a_link(admin, shop, settings, mailoutbox):
     assert signs_in(EVA, "only eva knows this")
 
 
+def test_nobody_is_added_who_would_have_no_way_to_sign_in(admin, shop, settings):
+    assert "first password" in errors(add(admin, shop))["password"]
+    assert not User.objects.filter(email=EVA).exists()
+    settings.OIDC_ISSUER = "https://id.example.com"
+    assert add(admin, shop).status_code == 302
+
+
 @pytest.mark.parametrize("whose", ["another tenant's", "the operator's"])
 def test_adding_an_account_gives_no_power_over_it(admin, shop, other_shop, operator, whose):
     user = operator.user if whose == "the operator's" else other_shop.add_staff("admin").user
@@ -113,3 +120,4 @@ def test_sign_ins_are_in_the_tenants_trail_and_the_operators_are_not(shop, opera
     assert signs_in(operator.user.email, PASSWORD)
     entries = AuditEntry.objects.filter(tenant=shop.tenant).order_by("id").values_list("actor", "action")
     assert list(entries) == [(user.email, "sign_in_failed"), (user.email, "signed_in")]
+    assert f"Signed in: {user}" in operator.get("/admin/").text

@@ -6,6 +6,12 @@ from tests.factories import PASSWORD
 pytestmark = pytest.mark.once
 SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, main, .page, .table-wrap:not(details *)")]
     .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className || box.tagName)"""
+CRAMPED = """[...document.querySelectorAll(".report td > span")].filter((words) => {
+    const range = new Range();
+    range.selectNodeContents(words);
+    const lines = range.getClientRects(), bar = words.previousElementSibling?.getBoundingClientRect();
+    return bar ? lines[0].left - bar.right < 4 : words.closest("details") && lines.length > 1;
+}).map((words) => words.textContent)"""
 
 
 def test_no_campaign_or_report_page_scrolls_sideways_on_a_phone(stack, chromium):
@@ -31,3 +37,8 @@ def test_no_campaign_or_report_page_scrolls_sideways_on_a_phone(stack, chromium)
     for path in ("campaigns/", "campaigns/new/", f"campaigns/{draft['id']}/", "reports/"):
         assert page.goto(f"{stack.url}/{path}").ok
         assert page.evaluate(SCROLLS_SIDEWAYS) == [], path
+
+    for summary in page.locator("summary").all():
+        summary.click()
+    assert page.evaluate(SCROLLS_SIDEWAYS) == []
+    assert page.evaluate(CRAMPED) == []

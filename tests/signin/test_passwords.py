@@ -115,6 +115,15 @@ def test_throttling_counts_by_the_address_that_our_own_proxy_saw(
     assert is_signed_in(client) == neighbour_signs_in
 
 
+def test_a_link_is_promised_only_where_email_is_sent(client, settings):
+    for page in ("reset", "reset/done"):
+        shown = client.get(f"/accounts/password/{page}/").text
+        assert "sends no email" in shown and "a link" not in shown
+    settings.EMAIL_URL = "smtp://127.0.0.1"
+    assert "Send the link" in client.get("/accounts/password/reset/").text
+    assert "on its way" in client.get("/accounts/password/reset/done/").text
+
+
 def reset_link(client, mailoutbox, email):
     assert client.post("/accounts/password/reset/", {"email": email}).url == "/accounts/password/reset/done/"
     return re.search(r"http\S+", mailoutbox[-1].body)[0]
