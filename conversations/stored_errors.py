@@ -25,14 +25,16 @@ class StoredError(StrEnum):
     UNROUTED = gettext_noop("It is malformed, or is for a number or WABA that is not connected to this app.")
     UNKNOWN_FIELD = gettext_noop("It holds only errors, or its field (%s) is not one that we apply.")
     NOT_APPLIED = gettext_noop("It could not be applied (%s).")
-    NOT_AN_OBJECT = "The item is not an object."
-    OTHER_RESPONDER = "Another responder owns this conversation at Meta (Conversation Routing)."
-    NO_ID = "The message has no id."
-    IN_A_GROUP = "It was written in a group, and groups are not supported."
-    NO_ORIGINAL = "The %s names no original message."
-    NO_CUSTOMER = "The message names no customer, by phone or by user id."
-    BAD_STATUS = "The status has no id, or is not one that Meta documents."
-    BAD_PREFERENCE = "The preference names no customer, or has a value that Meta does not document."
+    NOT_AN_OBJECT = gettext_noop("The item is not an object.")
+    OTHER_RESPONDER = gettext_noop("Another responder owns this conversation at Meta (Conversation Routing).")
+    NO_ID = gettext_noop("The message has no id.")
+    IN_A_GROUP = gettext_noop("It was written in a group, and groups are not supported.")
+    NO_ORIGINAL = gettext_noop("The %s names no original message.")
+    NO_CUSTOMER = gettext_noop("The message names no customer, by phone or by user id.")
+    BAD_STATUS = gettext_noop("The status has no id, or is not one that Meta documents.")
+    BAD_PREFERENCE = gettext_noop(
+        "The preference names no customer, or has a value that Meta does not document."
+    )
 
 
 def translated(stored: str) -> str:

@@ -29,7 +29,7 @@ def search_term(typed: str) -> tuple[str, str]:
     """The customer's column that a search looks in, and what it looks for there."""
     digits = phones.bare(typed).replace("+", "")
     if not digits or digits.isdecimal():
-        return "phone_search", digits
+        return "phone_search", phones.searchable(digits)
     return "name_search", " ".join(fold(typed).split()).removeprefix("@")
 
 

@@ -64,6 +64,16 @@ def _valid(spelling: str, country: str, *, by_length: bool) -> str | None:
     return phonenumbers.format_number(number, PhoneNumberFormat.E164) if valid else None
 
 
+def searchable(digits: str) -> str:
+    """A whole international phone loses a leading 00, and a national 0 after its country code."""
+    if len(digits) >= 12:
+        with suppress(Invalid):
+            phone = parse_phone("+" + digits.removeprefix("00"), "")
+            if len(phone) <= len(digits) and digits.endswith(phone[-8:]):
+                return phone[1:]
+    return digits
+
+
 def search_spellings(phone: str) -> str:
     """The digits of each way in which someone may start to type this phone."""
     key = phone_key(phone)

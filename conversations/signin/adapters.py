@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
+from conversations.db.lending import without_connection
 from conversations.encryption import seal, unseal
 from conversations.models import User
 from conversations.services import linked_identities
@@ -55,7 +56,8 @@ class AccountAdapter(DefaultAccountAdapter):
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         """An error page would tell a stranger that the address has an account."""
         try:
-            super().send_mail(template_prefix, email, context)
+            with without_connection():
+                super().send_mail(template_prefix, email, context)
         except OSError as error:
             logger.error("A sign-in email was not sent (%s). Check EMAIL_URL", type(error).__name__)
 

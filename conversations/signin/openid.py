@@ -15,10 +15,16 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from requests import RequestException
 
+from conversations.db.lending import without_connection
 from conversations.services import linked_identities
 
 
 class Adapter(DefaultSocialAccountAdapter):
+    def get_requests_session(self) -> Any:
+        session = super().get_requests_session()
+        session.request = without_connection()(session.request)
+        return session
+
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
         """The last step before allauth looks the identity up."""
         sociallogin.subject = sociallogin.account.uid

@@ -16,6 +16,7 @@ from conversations.models import EventEndpoint, Label, UnappliedWebhook
 from conversations.posting import calls
 from conversations.services.accounts import replace_token
 from conversations.services.refusals import Refusal
+from conversations.stored_errors import StoredError, translated
 from tests.support.admin import admin_url
 from tests.support.receiver import Receiver
 from tests.support.world import incoming
@@ -96,3 +97,9 @@ def test_an_endpoints_error_is_translated(shop, status, words):
         tenant=shop.tenant, url=receiver.url, failing_since=clock.now(), last_error=error
     )
     assert words in signed_in(shop, "admin").get(admin_url(EventEndpoint, "change", endpoint)).text
+
+
+def test_every_stored_error_has_its_spanish():
+    stored = [error.replace("%s", "7") for error in StoredError]
+    with translation.override("es"):
+        assert [text for text in stored if translated(text) == text] == []

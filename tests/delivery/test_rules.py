@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.outbound.pacing import NumberPace, PairPace
+from conversations.services import phones
 from conversations.services.phones import parse_phone, phone_key, search_spellings
 from conversations.services.refusals import Invalid
 from conversations.whatsapp import errors
@@ -126,3 +127,12 @@ def test_one_customer_gets_a_burst_and_then_one_message_in_six_seconds():
     pace = PairPace()
     assert [pace.reserve("ana", 0) for _ in range(46)] == [0] * 45 + [6]
     assert (pace.reserve("eva", 0), pace.reserve("ana", 6), pace.reserve("ana", 6)) == (0, 0, 6)
+
+
+@given(
+    st.sampled_from(["+593991234567", "+5215512345678", "+5491123456789", "+5511991234567", "+573001234567"]),
+    st.integers(0, 12),
+    st.integers(1, 14),
+)
+def test_any_part_of_a_phone_still_finds_it(phone, start, length):
+    assert phones.searchable(phone[1:][start : start + length]) in phones.search_spellings(phone)

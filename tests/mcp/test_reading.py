@@ -72,7 +72,18 @@ def test_order_and_window(agent, shop):
 def test_search(agent, shop):
     ana = shop.write(phone="+593991234567", name="Ana Muñoz")
     beto = shop.write(phone=BETO, name="100% Beto", username="el_beto")
-    for typed in ("+593 99-123", "099 123", "4567", 4567, "234567", "+593991234567", "munoz", "ANA MUÑ"):
+    for typed in (
+        "+593 99-123",
+        "099 123",
+        "00593991234567",
+        "+593 099 123 4567",
+        "4567",
+        4567,
+        "234567",
+        "+593991234567",
+        "munoz",
+        "ANA MUÑ",
+    ):
         assert agent.ids(q=typed) == ids_of(ana), typed
     for typed in ("@el_beto", "%", "_", "0987"):
         assert agent.ids(q=typed) == ids_of(beto), typed
