@@ -4,13 +4,12 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from multiprocessing import get_context
 
-from benchmarks import seed
 from benchmarks.load import drive
 from benchmarks.rig import Rig, compare
 from benchmarks.staff import Staff
 
 INBOXES = 200
-POLLS_A_REDRAW = 60  # An idle inbox draws its list and its open thread again once a minute.
+POLLS_A_REDRAW = 60  # An idle inbox draws its list again once a minute.
 SECONDS = 20  # Long enough to hold its share of the full sign-in checks
 
 
@@ -19,9 +18,8 @@ def run(rig: Rig) -> None:
         port, calls = product.stack.port, cycle([product.tool_call("list_conversations")])
         staff = Staff(product)
         polls = staff.idle_polls(INBOXES) * (SECONDS + 2)
-        redraw = [staff.page("/inbox/list/"), staff.page(f"/c/{seed.row_id('conversation', 100)}/update/")]
-        for index in reversed(range(0, len(polls), POLLS_A_REDRAW)):
-            polls[index:index] = redraw
+        for index in range(0, len(polls), POLLS_A_REDRAW + 1):
+            polls[index] = staff.page("/inbox/list/")
 
         def with_inboxes() -> float:
             polling = browsers.submit(drive, port, polls, seconds=SECONDS, connections=INBOXES, pause=1)

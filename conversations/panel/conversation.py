@@ -1,11 +1,13 @@
 """An open conversation: its header, thread and details."""
 
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils import timezone
 from django_htmx.http import HttpResponseClientRefresh
 
 from conversations import clock
@@ -72,9 +74,18 @@ def _context(request: PanelRequest, conversation: Conversation) -> dict[str, Any
         "is_held": handled_by(conversation, now) == "human",
         "window_open": window.is_open(conversation, now),
         "closes_at": window.closes_at(conversation),
+        "outdated_at": clock.on_wire(_outdated_at(conversation, now)),
         "opted_out": consent.is_opted_out(conversation.customer),
         "typing": teamwork.others_typing(request.actor, conversation),
         "colleagues": teamwork.colleagues(request.actor),
         "own_labels": conversation.labels.order_by("name"),
         "labels": request.tenant.labels.order_by("name"),
     }
+
+
+def _outdated_at(conversation: Conversation, now: datetime) -> datetime:
+    """When time alone will change what is shown: the hold ends, the window closes, or today is yesterday."""
+    tomorrow = timezone.localdate(now) + timedelta(days=1)
+    midnight = timezone.make_aware(datetime.combine(tomorrow, time())).astimezone(UTC)
+    moments = (conversation.human_until, window.closes_at(conversation), midnight)
+    return min(moment for moment in moments if moment and moment > now)

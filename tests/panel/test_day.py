@@ -2,6 +2,7 @@
 
 import re
 import time
+from datetime import timedelta
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +10,7 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from playwright.sync_api import expect
 
+from conversations import clock
 from conversations.models import Conversation, Notification, SavedReply
 from conversations.services import teamwork
 from tests.factories import PASSWORD
@@ -404,3 +406,12 @@ def test_a_waiting_customer_sounds_and_shows_a_notice(sit, shop):
     shop.world.work()
     expect(page).to_have_title(re.compile(r"^\(1\) "))
     assert set(page.evaluate("told")) == {"tone", "Ana: ¿Hay alguien?"}
+
+
+def test_an_open_thread_shows_that_a_hold_has_run_out(sit, shop):
+    conversation = shop.write()
+    screen = sit(conversation=conversation)
+    Conversation.objects.update(human_until=clock.now() + timedelta(seconds=6))
+    screen.page.reload()
+    expect(screen.page.locator("#hold")).to_have_count(1)
+    expect(screen.page.locator("#hold")).to_have_count(0)

@@ -24,5 +24,5 @@ document.addEventListener("patched", tick);
 document.addEventListener("opened", tick);
 setInterval(() => {
   tick();
-  if ($$("[data-seconds]").some((clock) => !secondsUntil(clock.dataset.until))) refresh();
+  if ($$("[data-outdated-at]").some((part) => !secondsUntil(part.dataset.outdatedAt))) refresh();
 }, 1000);

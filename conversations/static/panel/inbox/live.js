@@ -34,8 +34,8 @@ async function poll() {
     alertOf(changes.alerts);
   }
   if (isStale) {
+    refresh({ list: !isSearching(), thread: redrawAt === 0 }); // After a failure; else clock.js sees to it.
     redrawAt = Date.now() + REDRAW_EVERY;
-    refresh({ list: !isSearching() });
   }
 }
 
