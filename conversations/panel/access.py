@@ -6,6 +6,7 @@ from typing import Any, Concatenate, cast
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.views import redirect_to_login
+from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -14,6 +15,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 from django_htmx.middleware import HtmxDetails
 
+from conversations.db.prepared import Prepared, Slot
 from conversations.models import Membership, Tenant, User
 from conversations.panel.locale import zone_named
 from conversations.services.actors import Actor
@@ -21,6 +23,14 @@ from conversations.services.refusals import Forbidden, Refusal
 
 TENANT_KEY = "tenant"  # In the session
 ROLES = Membership.Role.values  # Each may do all that the earlier ones may
+
+_memberships = Prepared(
+    lambda: (
+        Membership.objects.filter(user_id=Slot("user", models.BigIntegerField))
+        .select_related("tenant")
+        .order_by("id")
+    )
+)
 
 
 class PanelRequest(HttpRequest):
@@ -62,7 +72,7 @@ def panel_view(role: str = "staff") -> Callable[[View], Callable[..., HttpRespon
 
 def _enter_tenant(request: PanelRequest) -> None:
     chosen = request.session.get(TENANT_KEY)
-    found = (chosen and _standing(request.user, id=chosen)) or _standing(request.user)
+    found = _standing(request.user, chosen)
     if not found:
         if request.user.is_superuser:
             raise Forbidden(_("There is no company yet. Connect a WhatsApp number in the admin to begin."))
@@ -71,12 +81,14 @@ def _enter_tenant(request: PanelRequest) -> None:
     request.actor = Actor(request.tenant.id, user=request.user)
 
 
-def _standing(user: User, **only: str) -> tuple[Tenant, str] | None:
+def _standing(user: User, chosen: str | None) -> tuple[Tenant, str] | None:
+    """In the chosen tenant, else in their first."""
     if user.is_superuser:
-        tenant = Tenant.objects.filter(**only).order_by("created_at").first()
+        tenant = Tenant.objects.filter(id=chosen).first() if chosen else None
+        tenant = tenant or Tenant.objects.order_by("created_at").first()
         return (tenant, Membership.Role.ADMIN.value) if tenant else None
-    memberships = user.memberships.filter(**{f"tenant__{name}": value for name, value in only.items()})
-    membership = memberships.select_related("tenant").first()
+    memberships = _memberships.objects(user=user.pk)
+    membership = min(memberships, key=lambda each: str(each.tenant_id) != chosen, default=None)
     return (membership.tenant, membership.role) if membership else None
 
 
