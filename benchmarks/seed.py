@@ -9,7 +9,7 @@ import psycopg
 Db = psycopg.Connection[Any]
 
 OPEN_WINDOWS = 5000  # The newest conversations. The rest go back in time from there.
-_KINDS = ("customer", "conversation", "message", "alias", "queued", "attempt", "account", "event", "tenant")
+_KINDS = ("customer", "conversation", "message", "alias", "queued", "attempt", "account", "tenant")
 _FIRST = (
     "Ana María José Luis Carmen Jorge Rosa Carlos Lucía Pedro Elena Diego Sofía Andrés Paola Miguel Camila"
 )
@@ -169,7 +169,8 @@ def long_thread(db: Db, conversation: int, count: int) -> None:
 
 def logs(db: Db, count: int) -> None:
     """Events and entries of the audit trail."""
-    copy_rows(db, "event", "type = 'message.received'", 1000, count, id=_id("event"), sequence="n")
+    fresh_id = "(left(model.id::text, 24) || lpad(to_hex(n), 12, '0'))::uuid"  # Old ones would be pruned.
+    copy_rows(db, "event", "type = 'message.received'", 1000, count, id=fresh_id, sequence="n")
     db.execute("UPDATE conversations_turn SET counter = %s WHERE name = 'events'", [1000 + count])
     copy_rows(db, "auditentry", "tenant_id IS NOT NULL", 1000, count, id="n", target_name="'Clave ' || n")
     db.execute("SELECT setval(pg_get_serial_sequence('conversations_auditentry', 'id'), %s)", [1000 + count])
