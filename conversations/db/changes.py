@@ -82,6 +82,23 @@ def is_passing(error: Exception) -> bool:
     return isinstance(error, OperationalError | InterfaceError | Raced) and _sqlstate(error)[:2] != "54"
 
 
+def isolating_faults(
+    items: list[R], apply: Callable[[list[R]], object], on_fault: Callable[[R, Exception], None]
+) -> None:
+    """Halves a batch that fails until the item at fault stands alone. A passing error stops them all."""
+    try:
+        if items:
+            apply(items)
+    except Exception as error:
+        if is_passing(error):
+            raise
+        if half := len(items) // 2:
+            isolating_faults(items[:half], apply, on_fault)
+            isolating_faults(items[half:], apply, on_fault)
+        else:
+            on_fault(items[0], error)
+
+
 def _sqlstate(error: Exception) -> str:
     return getattr(error.__cause__, "sqlstate", None) or ""
 

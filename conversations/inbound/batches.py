@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 
 from conversations import clock
-from conversations.db.changes import Changes, is_passing, retry_races, transaction
+from conversations.db.changes import Changes, isolating_faults, retry_races, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.inbound.items import Routed, Router, apply_items
 from conversations.models import StoredWebhook, UnappliedWebhook
@@ -82,18 +82,12 @@ def _read(changes: Changes, router: Router, webhook: StoredWebhook) -> Iterator[
 
 
 def _apply_or_keep(changes: Changes, batch: list[Routed]) -> None:
-    """Halve a batch that fails until the item at fault stands alone."""
-    try:
-        if batch:
-            _apply(batch)
-    except Exception as error:
-        if is_passing(error):
-            raise  # The whole batch stays stored and is tried again.
-        if len(batch) > 1:
-            _apply_or_keep(changes, batch[: len(batch) // 2])
-            _apply_or_keep(changes, batch[len(batch) // 2 :])
-        else:
-            _keep(changes, batch[0].webhook, batch[0].item.as_body(), batch[0].tenant_id, error)
+    """After a passing error, the whole batch stays stored and is tried again."""
+
+    def keep(routed: Routed, error: Exception) -> None:
+        _keep(changes, routed.webhook, routed.item.as_body(), routed.tenant_id, error)
+
+    isolating_faults(batch, _apply, keep)
 
 
 @retry_races

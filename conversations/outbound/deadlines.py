@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 
 from conversations import clock
-from conversations.db.changes import Changes, is_passing, retry_races, transaction
+from conversations.db.changes import Changes, isolating_faults, retry_races, transaction
 from conversations.models import Notification
 from conversations.models.notifications import Kind, Status
 from conversations.outbound.queue import SET_ASIDE_FOR, pending_beside
@@ -48,24 +49,13 @@ def _run(notifications: QuerySet[Notification], action: Action) -> int:
         del _set_aside[key]
     skipped = [pk for failed, pk in _set_aside if failed is action]
     ids = list(notifications.exclude(pk__in=skipped).values_list("pk", flat=True)[:BATCH])
-    if ids:
-        _apply_or_set_aside(notifications, action, ids)
+
+    def set_aside(pk: UUID, error: Exception) -> None:
+        logger.error("Notification %s missed a deadline, and will be tried again", pk, exc_info=error)
+        _set_aside[action, pk] = clock.now() + SET_ASIDE_FOR
+
+    isolating_faults(ids, partial(_apply, notifications, action), set_aside)
     return len(ids)
-
-
-def _apply_or_set_aside(notifications: QuerySet[Notification], action: Action, ids: list[UUID]) -> None:
-    """A row at fault must not stop the others, which share its transaction."""
-    try:
-        _apply(notifications, action, ids)
-    except Exception as error:
-        if is_passing(error):
-            raise
-        if half := len(ids) // 2:
-            _apply_or_set_aside(notifications, action, ids[:half])
-            _apply_or_set_aside(notifications, action, ids[half:])
-        else:
-            logger.exception("Notification %s missed a deadline, and will be tried again", ids[0])
-            _set_aside[action, ids[0]] = clock.now() + SET_ASIDE_FOR
 
 
 @retry_races
