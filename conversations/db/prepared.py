@@ -67,14 +67,17 @@ class Prepared(Generic[M]):
     def _compiled(self) -> "_Compiled":
         return _Compiled(self._build())
 
-    def tuples(self, limit: int | None = None, **values: Any) -> list[Any]:
+    def tuples(self, limit: int | None = None, *, skip: int = 0, **values: Any) -> list[Any]:
+        """`skip` needs a limit."""
         compiled, connection = self._compiled, connections["default"]
         if compiled.locks and not connection.in_atomic_block:
             raise transaction.TransactionManagementError("A locking query needs a transaction.")
-        if not all(values[name] for name in compiled.required_sets):
+        if limit == 0 or not all(values[name] for name in compiled.required_sets):
             return []
         params = [slot.bind(values[slot.name], connection) for slot in compiled.slots]
         sql, params = (compiled.sql, params) if limit is None else (compiled.limited_sql, [*params, limit])
+        if skip:
+            sql, params = sql + " OFFSET %s", [*params, skip]
         found = execute(connection, sql, params, keep_plan=self._keep_plan).fetchall()
         if compiled.converters:
             return list(compiled.compiler.apply_converters(found, compiled.converters))

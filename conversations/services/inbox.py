@@ -153,7 +153,7 @@ class Inbox:
     def ids(self, limit: int, skip: int = 0) -> list[UUID]:
         """A search looks in every view."""
         view = "found" if self.selection.q else self.selection.view
-        return _ids_query(view, self._filters).column(skip + limit, **self._values)[skip:]
+        return _ids_query(view, self._filters).column(limit, skip=skip, **self._values)
 
     def counts(self) -> dict[str, int]:
         """Of each view, where over COUNT_CAP means "more than that", and of `unread`.
