@@ -13,7 +13,7 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import Customer
-from conversations.services import listing, personal_data
+from conversations.services import personal_data, search
 from conversations.services.customer_erasure import erase
 from conversations.services.customer_export import write_export
 from conversations.services.personal_data import Person
@@ -62,8 +62,7 @@ class CustomerAdmin(TenantAdmin[Customer]):
         return str(customer.account)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Customer], search_term: str) -> Any:
-        column, term = listing.search_term(search_term)
-        return queryset.filter(**{f"{column}__contains": term}) if term else queryset, False
+        return queryset.filter(*search.customer_terms(search_term)), False
 
     def tools(self, request: HttpRequest, row: Customer) -> list[tuple[Any, str]]:
         return [(_("Export their data"), self.url("export", row)), (_("Erase"), self.url("erase", row))]

@@ -11,11 +11,10 @@ from django.db.models import F, Q
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation
-from conversations.services import access, callers, cursors, phones, shapes, window
+from conversations.services import access, callers, cursors, search, shapes, window
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
 from conversations.services.templates import usable_fallbacks
-from conversations.text import fold
 
 CLOSING_SOON = timedelta(hours=1)
 _CUSTOMER = {"customer_phone": F("customer__phone"), "customer_name": F("customer__name")}
@@ -23,14 +22,6 @@ _COLUMNS = (
     *("id", "account_id", "updated_at", "recency", "last_customer_at", "awaiting_since"),
     *("with_ai", "human_until", *_CUSTOMER),
 )
-
-
-def search_term(typed: str) -> tuple[str, str]:
-    """The customer's column that a search looks in, and what it looks for there."""
-    digits = phones.bare(typed).replace("+", "")
-    if not digits or digits.isdecimal():
-        return "phone_search", phones.searchable(digits)
-    return "name_search", " ".join(fold(typed).split()).removeprefix("@")
 
 
 def _conditions() -> dict[str, Q]:
@@ -42,27 +33,26 @@ def _conditions() -> dict[str, Q]:
         "closed": Q(last_customer_at__lte=opened_after) | Q(last_customer_at=None),
         "awaiting": Q(awaiting_since__isnull=False)
         & (Q(human_until=None) | Q(human_until__lte=Slot("now", models.DateTimeField))),
-        "phone_search": Q(customer__phone_search__contains=Slot("term")),
-        "name_search": Q(customer__name_search__contains=Slot("term")),
         "caller": Q(customer__phone_key=Slot("phone_key")),
         "cursor": Q(recency__lte=recency) & (Q(recency__lt=recency) | Q(id__lt=Slot("id", models.UUIDField))),
     }
 
 
 @cache
-def _query(*conditions: str) -> Prepared[Conversation]:
+def _query(conditions: tuple[str, ...], lookups: tuple[str, ...]) -> Prepared[Conversation]:
     # A caller's few conversations are found from their phone: the tenant's index would be walked whole.
     tenant = "customer__tenant_id" if "caller" in conditions else "tenant_id"
     return Prepared(
         lambda: (
             Conversation.objects.filter(**{tenant: Slot("tenant", models.UUIDField)})
             .filter(*(_conditions()[name] for name in conditions))
+            .filter(*((f"customer__{lookup}", Slot(f"term{n}")) for n, lookup in enumerate(lookups)))
             .annotate(**_CUSTOMER)
             .order_by("-recency", "-id")
             .values_list(*_COLUMNS)
         ),
         # A common term is found soonest down the list, and a rare one through the trigram index.
-        keep_plan=not {"phone_search", "name_search"} & set(conditions),
+        keep_plan=not lookups,
     )
 
 
@@ -70,7 +60,10 @@ def list_conversations(actor: Actor, arguments: Arguments) -> shapes.Json:
     now = clock.now()
     limit = arguments.limit(default=25, highest=100)
     conditions, values = _filters(actor, arguments, now)
-    rows = _query(*conditions).rows(limit + 1, tenant=actor.tenant_id, **values)
+    terms = search.customer_terms(arguments.text("q", 200) or "")
+    values |= {f"term{n}": term for n, (_, term) in enumerate(terms)}
+    query = _query(tuple(conditions), tuple(lookup for lookup, _ in terms))
+    rows = query.rows(limit + 1, tenant=actor.tenant_id, **values)
     last = rows[limit - 1] if len(rows) > limit else None
     page: shapes.Json = {
         "conversations": [shapes.conversation_json(row, now) for row in rows[:limit]],
@@ -91,9 +84,6 @@ def _filters(actor: Actor, arguments: Arguments, now: datetime) -> tuple[list[st
         conditions.append(str(state))
     if arguments.flag("awaiting_reply"):
         conditions.append("awaiting")
-    column, values["term"] = search_term(arguments.text("q", 200) or "")
-    if values["term"]:
-        conditions.append(column)
     if actor.only_phone_key is not None:
         conditions.append("caller")
         values["phone_key"] = actor.only_phone_key

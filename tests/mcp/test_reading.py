@@ -94,6 +94,15 @@ def test_search(agent, shop):
     assert "limit is 200" in str(refusal(agent.list, q="1" * 201))
 
 
+def test_a_name_is_found_by_any_of_its_words_in_any_order(agent, shop):
+    ana = shop.write(phone=ANA, name="Ana María  Vera Muñoz")
+    other = shop.write(phone=BETO, name="Ana Torres")
+    for typed in ("Ana Vera", "muñoz ana", "Vera Muñoz, Ana María", "maria vera"):
+        assert agent.ids(q=typed) == ids_of(ana), typed
+    assert agent.ids(q="ana") == ids_of(other, ana)
+    assert agent.ids(q="Torres Vera") == []
+
+
 def test_awaiting_reply(agent, shop):
     waiting, answered, with_staff = (shop.write(phone=phone) for phone in (ANA, BETO, CARLA))
     agent.reply(answered, text="Claro")

@@ -175,7 +175,7 @@ def test_an_admin_finds_exports_and_erases_only_their_own_customers(client, shop
     ours, theirs = send_pdf(shop, name="Ana Muñoz").customer, other_shop.write(name="Ana Muñoz").customer
     admin, pages = shop.add_staff("admin").user, "/admin/conversations/customer"
     client.force_login(admin)
-    for typed in ("munoz", "099 000"):
+    for typed in ("munoz", "muñoz ana", "099 000"):
         assert list(client.get(f"{pages}/", {"q": typed}).context["cl"].result_list) == [ours]
     for page in ("export", "erase"):
         assert client.post(f"{pages}/{theirs.id}/{page}/").status_code == 404
