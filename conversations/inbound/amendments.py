@@ -2,8 +2,9 @@
 
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Amendment, Conversation, Message
+from conversations.models import Amendment, Conversation, Event, MergedConversation, Message
 from conversations.services import discarded_files, events, threads
+from conversations.services.shapes import Json
 from conversations.whatsapp.incoming import IncomingMessage
 
 DELETED = {"body": "This message was deleted.", "deleted": True}
@@ -32,18 +33,37 @@ def apply_amendments(
         events.show_change(changes, conversation)
     for amendment in _by_target.objects(wamids={wamid for _, wamid in targets}):
         if message := targets.get((amendment.conversation_id, amendment.target_wamid)):
-            _amend(changes, message, amendment)
+            if amendment.payload is None:
+                _delete(changes, message)
+            else:
+                _edit(changes, message, amendment.payload)
 
 
-def _amend(changes: Changes, message: Message, amendment: Amendment) -> None:
-    if amendment.payload is None:
-        file_id = message.media_id
-        changes.set(message, payload=DELETED, search_text="", media_id=None)
-        if file_id:
-            discarded_files.discard_unused(changes, [file_id])
-    elif not message.payload.get("deleted") and not amendment.payload.get("unreadable"):
+def _delete(changes: Changes, message: Message) -> None:
+    """With every copy of what it said: its file, its edits and its event."""
+    file_id, conversation_id = message.media_id, message.conversation_id
+    changes.set(message, payload=DELETED, search_text="", media_id=None)
+    if file_id:
+        discarded_files.discard_unused(changes, [file_id])
+    Amendment.objects.filter(
+        conversation_id=conversation_id, target_wamid=message.wamid, payload__isnull=False
+    ).delete()
+    former_ids = MergedConversation.objects.filter(conversation_id=conversation_id).values_list(
+        "id", flat=True
+    )
+    for event in Event.objects.filter(
+        type=Event.Type.MESSAGE_RECEIVED,
+        conversation_id__in=[conversation_id, *former_ids],
+        data__message__id=str(message.id),
+    ):
+        data = event.data
+        changes.set(event, data={**data, "message": {**data["message"], "payload": DELETED}})
+
+
+def _edit(changes: Changes, message: Message, edited: Json) -> None:
+    if not message.payload.get("deleted") and not edited.get("unreadable"):
         # Only words can be edited; the file stays the one that we copied.
-        words = {key: amendment.payload.get(key) for key in ("body", "caption") if key in amendment.payload}
+        words = {key: edited[key] for key in ("body", "caption") if key in edited}
         kept = {key: value for key, value in message.payload.items() if key != "body"}
         payload = {**kept, **words, "edited": True}
         changes.set(message, payload=payload, search_text=threads.searchable(payload))

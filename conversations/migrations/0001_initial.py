@@ -1687,6 +1687,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="event",
             index=models.Index(
+                condition=models.Q(("type", "message.received")),
+                fields=["conversation_id"],
+                name="event_received",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
                 condition=models.Q(("sequence__isnull", True)), fields=["id"], name="event_unnumbered"
             ),
         ),

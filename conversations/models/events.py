@@ -31,6 +31,10 @@ class Event(PublicModel):
     class Meta:
         indexes = [
             models.Index(fields=["id"], condition=Q(type="changed"), name="event_changed"),  # For pruning
+            # For a customer who deletes a message
+            models.Index(
+                fields=["conversation_id"], condition=Q(type="message.received"), name="event_received"
+            ),
             models.Index(fields=["id"], condition=Q(sequence__isnull=True), name="event_unnumbered"),
             models.Index(
                 fields=["tenant", "sequence"], condition=Q(sequence__isnull=False), name="event_feed"

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from conversations.models import Conversation, Event, Message
+from conversations.models import Amendment, Conversation, Event, Message
 from conversations.services import accounts
 from tests.support.world import ToolError, incoming
 
@@ -105,6 +105,23 @@ def test_the_newest_edit_wins_and_a_deletion_is_final(shop, order):
     deleted, edited = shop.history(Conversation.objects.get())
     assert edited["payload"] == {"body": "uno!", "edited": True}
     assert deleted["payload"]["deleted"] and "dos" not in str(deleted)
+    events = Event.objects.filter(type="message.received")
+    said = {event.data["message"]["id"]: event.data["message"]["payload"] for event in events}
+    assert said[deleted["id"]] == deleted["payload"] and said[edited["id"]]["body"].startswith("uno")
+    assert not Amendment.objects.filter(target_wamid=second["id"], payload__isnull=False).exists()
+
+
+def test_a_deletion_reaches_the_event_of_a_conversation_that_was_merged_away(shop):
+    by_phone, by_user_id = incoming("secreto"), incoming("secreto", phone=None, user_id="EC.1")
+    for message in (by_phone, by_user_id):
+        shop.post(shop.change(messages=[message]))
+    assert Conversation.objects.count() == 2
+    for message in (by_phone, by_user_id):
+        revoke = incoming(user_id="EC.1", type="revoke", revoke={"original_message_id": message["id"]})
+        shop.post(shop.change(messages=[revoke]))
+    assert Conversation.objects.count() == 1
+    events = Event.objects.filter(type="message.received")
+    assert [event.data["message"]["payload"].get("deleted") for event in events] == [True, True]
 
 
 def test_messages_of_one_second_keep_their_order_of_arrival(shop):
