@@ -39,6 +39,12 @@ def show_change(changes: Changes, conversation: Conversation) -> None:
     emit(changes, Event.CHANGED, conversation.tenant_id, None, conversation.id)
 
 
+def redraw_panels(tenant_id: UUID) -> None:
+    """After a change that may show in any of the tenant's conversations."""
+    with transaction() as changes:
+        emit(changes, Event.CHANGED, tenant_id, None)
+
+
 def number_events() -> bool:
     """True when there may be more."""
     if not _unnumbered.tuples(1):

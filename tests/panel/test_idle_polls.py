@@ -1,7 +1,9 @@
 from django.urls import reverse
 
+from conversations.models import Label
 from conversations.panel import idle_polls
 from conversations.services.updates import latest_sequence
+from tests.support.admin import AdminClient
 
 
 def test_only_the_same_browsers_same_idle_poll_takes_the_short_way(
@@ -18,3 +20,22 @@ def test_only_the_same_browsers_same_idle_poll_takes_the_short_way(
     shop.write("¿Hola?")
     world.work()
     assert not idle_polls.is_still_idle(asked)
+
+
+def test_an_open_thread_hears_of_what_an_admin_changes(
+    world, shop, desk, colleague, django_capture_on_commit_callbacks
+):
+    conversation, admin = shop.write(), AdminClient(shop.add_staff("admin").user)
+    desk.do(conversation, "assign", to=colleague.user.pk)
+    label = Label.objects.create(tenant=shop.tenant, name="VIP")
+    for change in (
+        lambda: admin.do(label, "change", name="Mayorista"),
+        lambda: admin.do(label, "delete", post="yes"),
+        lambda: admin.do(colleague.user.memberships.get(), "delete", post="yes"),
+    ):
+        world.work()
+        seen = latest_sequence(shop.tenant.id)
+        with django_capture_on_commit_callbacks(execute=True):
+            assert change().status_code == 302
+        world.work()
+        assert desk.poll(seen, open=conversation.id).json()["thread"] is True
