@@ -146,7 +146,10 @@ def _remap(request: PanelRequest, campaign_id: UUID) -> None:
 
 def _test(request: PanelRequest, campaign_id: UUID) -> None:
     answer = drafts.send_test(request.actor, campaign_id, Arguments(request.POST))
-    messages.success(request, _("A test is on its way to %s.") % answer["to"])
+    if controls.get_campaign(request.actor, campaign_id).account.paused_at:
+        messages.warning(request, _("The test to %s waits, as the number is paused.") % answer["to"])
+    else:
+        messages.success(request, _("A test is on its way to %s.") % answer["to"])
 
 
 def _start(request: PanelRequest, campaign_id: UUID) -> None:

@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 from django.test import Client
 
-from conversations.models import AuditEntry, Campaign
+from conversations import clock
+from conversations.models import AuditEntry, Campaign, WhatsAppAccount
 from tests.campaigns.support import draft, people, recipients, run, upload
 from tests.support.api import Api, checked
 
@@ -87,6 +88,13 @@ def test_the_panel_asks_for_columns_that_it_cannot_tell(shop):
         path + "mapping/", {"phone": 1, "column": [0, "fixed"], "fixed": ["", "A-1"]}, follow=True
     )
     assert "Hola &lt;b&gt;Ana&lt;/b&gt;, tu pedido A-1 ya" in page.text
+
+
+def test_the_panel_says_when_a_test_has_to_wait(shop):
+    client, path = signed_in(shop), f"/campaigns/{draft(shop, people(1)).id}/test/"
+    assert "on its way to +593990000077" in client.post(path, {"to": "0990000077"}, follow=True).text
+    WhatsAppAccount.objects.update(paused_at=clock.now())
+    assert "waits, as the number is paused" in client.post(path, {"to": "0990000077"}, follow=True).text
 
 
 def test_the_panel_schedules_in_the_users_time_zone(shop):
