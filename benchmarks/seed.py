@@ -9,7 +9,7 @@ import psycopg
 Db = psycopg.Connection[Any]
 
 OPEN_WINDOWS = 5000  # The newest conversations. The rest go back in time from there.
-_KINDS = ("customer", "conversation", "message", "alias", "queued", "attempt", "account", "tenant")
+_KINDS = ("customer", "conversation", "message", "alias", "queued", "attempt", "account", "tenant", "label")
 _FIRST = (
     "Ana María José Luis Carmen Jorge Rosa Carlos Lucía Pedro Elena Diego Sofía Andrés Paola Miguel Camila"
 )
@@ -165,6 +165,19 @@ def long_thread(db: Db, conversation: int, count: int) -> None:
         db, "message", f"conversation_id = '{row_id('conversation', conversation)}' AND direction = 'inbound'",
         first, count, id=_id("message"), occurred_at=said_at, position=_micros(said_at), wamid="'wamid.' || n",
     )  # fmt: skip
+
+
+def label(db: Db, conversation: int) -> None:
+    """A label that only that conversation has."""
+    ids = [row_id("label", conversation), row_id("conversation", conversation)]
+    db.execute(
+        "INSERT INTO conversations_label (id, tenant_id, name) "
+        "SELECT %s, tenant_id, 'Mayorista' FROM conversations_conversation WHERE id = %s",
+        ids,
+    )
+    db.execute(
+        "INSERT INTO conversations_conversation_labels (label_id, conversation_id) VALUES (%s, %s)", ids
+    )
 
 
 def logs(db: Db, count: int) -> None:
