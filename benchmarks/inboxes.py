@@ -28,5 +28,5 @@ def run(rig: Rig) -> None:
                 raise RuntimeError(f"Only {made} polls were answered.")
             return rate
 
-        busy, alone = rig.alternate(with_inboxes, lambda: drive(port, calls, seconds=SECONDS / 4).rate)
+        busy, alone = rig.alternate(with_inboxes, lambda: drive(port, calls, seconds=SECONDS).rate)
         compare("list_conversations", "calls/s", busy, alone, "0.8 or more")

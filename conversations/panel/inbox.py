@@ -60,13 +60,14 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
     ids = box.ids(wanted + 1, skip)
     accounts = list(request.tenant.accounts.order_by("created_at"))
     counts = box.counts()
+    query = urlencode({name: value for name, value in asdict(selection).items() if value})
     return {
         "selection": selection,
-        "query": urlencode({name: value for name, value in asdict(selection).items() if value}),
+        "query": query,
         "views": [{"key": key, "name": name, "count": counts[key]} for key, name in VIEW_NAMES.items()],
         "count_cap": inbox_service.COUNT_CAP,
         "unread": counts["unread"],
-        "rows": load_rows(box, ids[:wanted]),
+        "rows": load_rows(box, ids[:wanted], query),
         "has_more": len(ids) > wanted,
         "more_rows": min(wanted + PAGE, MAX_ROWS) if wanted < MAX_ROWS else None,
         "skip": skip,

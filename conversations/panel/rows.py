@@ -1,15 +1,19 @@
 """What each row of the inbox's list shows. Every open inbox reads this again at each change."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import models
 from django.db.models import OuterRef, Subquery
+from django.template.loader import render_to_string
+from django.utils.translation import get_language
 
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Label, Message
+from conversations.panel import wording
 from conversations.services import window
 from conversations.services.inbox import Inbox, standing
 
@@ -36,30 +40,74 @@ _labels = Prepared(
 )
 
 
-@dataclass
-class Row:
-    conversation: Conversation
-    message: Message | None
-    labels: list[str]
-    is_match: bool
+class Avatar(NamedTuple):
+    id: UUID
+    name: str
+
+
+class Row(NamedTuple):
+    """All that its HTML depends on, so that equal rows are drawn once and never stale."""
+
+    language: str
+    id: UUID
+    query: str
+    customer: Avatar
+    name: str
+    time: str
+    words: str
+    kind_icon: str
+    is_outbound: bool
+    match_id: UUID | None
+    unread_count: int
     has_failure: bool
+    standing: str
+    is_waiting: bool
+    closes_at: str | None
+    shows_timer: bool
+    assignee: str
+    labels: tuple[str, ...]
 
-    def __post_init__(self) -> None:
-        now = clock.now()
-        self.standing = standing(self.conversation, now)
-        self.is_waiting = bool(self.conversation.awaiting_since or self.conversation.handoff_at)
-        is_open = window.is_open(self.conversation, now)
-        self.closes_at = clock.on_wire(window.closes_at(self.conversation)) if is_open else None
+    def html(self) -> str:
+        return _drawn(self)
 
 
-def load_rows(box: Inbox, ids: list[UUID]) -> list[Row]:
+@lru_cache(maxsize=2000)
+def _drawn(row: Row) -> str:
+    return render_to_string("panel/list/row.html", row._asdict())
+
+
+def load_rows(box: Inbox, ids: list[UUID], query: str) -> list[Row]:
     loaded = {conversation.id: conversation for conversation in _conversations.objects(ids=ids)}
     messages = {message.conversation_id: message for message in _messages.objects(ids=ids)} | box.matches
     labels = defaultdict(list)
     for conversation_id, name in _labels.tuples(ids=ids):
         labels[conversation_id].append(name)
-    return [
-        Row(loaded[id_], messages.get(id_), labels[id_], id_ in box.matches, id_ in box.failed)
-        for id_ in ids
-        if id_ in loaded
-    ]
+    language, now = get_language(), clock.now()
+
+    def row(conversation: Conversation) -> Row:
+        message, match = messages.get(conversation.id), box.matches.get(conversation.id)
+        customer, stands = conversation.customer, standing(conversation, now)
+        is_waiting = bool(conversation.awaiting_since or conversation.handoff_at)
+        is_open = window.is_open(conversation, now)
+        return Row(
+            language=language,
+            id=conversation.id,
+            query=query,
+            customer=Avatar(customer.id, customer.name),
+            name=wording.customer_name(customer),
+            time=wording.short_time(match.occurred_at if match else conversation.updated_at),
+            words=wording.message_summary(message, box.selection.q) if message else "",
+            kind_icon=wording.kind_icon(message.message_type) if message else "",
+            is_outbound=message is not None and message.direction == "outbound",
+            match_id=match.id if match else None,
+            unread_count=0 if stands == "ai" else conversation.unread_count,
+            has_failure=conversation.id in box.failed,
+            standing=stands,
+            is_waiting=is_waiting,
+            closes_at=clock.on_wire(window.closes_at(conversation)) if is_open else None,
+            shows_timer=is_open and (is_waiting or box.selection.view == "closing"),
+            assignee=str(conversation.assignee or ""),
+            labels=tuple(labels[conversation.id]),
+        )
+
+    return [row(loaded[id_]) for id_ in ids if id_ in loaded]

@@ -1,7 +1,7 @@
 """Short words for customers, times and messages."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 import phonenumbers
 from django.utils import timezone
@@ -9,11 +9,13 @@ from django.utils.dateformat import format as format_date
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
+from conversations import clock
 from conversations.models import Customer, Message
 from conversations.panel.formatting import without_marks
 from conversations.text import fold
 
 SUMMARY_LENGTH = 120
+_NEAR_DAYS = {1: gettext_lazy("Yesterday"), 0: gettext_lazy("Today"), -1: gettext_lazy("Tomorrow")}
 _KINDS = {
     "image": ("image", gettext_lazy("Photo")),
     "video": ("video", gettext_lazy("Video")),
@@ -47,18 +49,25 @@ def first_name(customer: Customer) -> str:
 
 
 def day_name(moment: datetime) -> str:
-    local, today = timezone.localtime(moment), timezone.localdate()
-    days = (today - local.date()).days
-    if abs(days) <= 1:
-        return {1: _("Yesterday"), 0: _("Today"), -1: _("Tomorrow")}[days]
+    return _day_name(*_local_and_today(moment))
+
+
+def _local_and_today(moment: datetime) -> tuple[datetime, date]:
+    zone = timezone.get_current_timezone()  # A slow look-up, which a list makes for each row
+    return moment.astimezone(zone), clock.now().astimezone(zone).date()
+
+
+def _day_name(local: datetime, today: date) -> str:
+    if (days_ago := (today - local.date()).days) in _NEAR_DAYS:
+        return str(_NEAR_DAYS[days_ago])
     if local.year == today.year:
         return format_date(local, pgettext("date format", "M j"))
     return format_date(local, pgettext("date format", "M j, Y"))
 
 
 def short_time(moment: datetime) -> str:
-    local = timezone.localtime(moment)
-    return f"{local:%H:%M}" if local.date() == timezone.localdate() else day_name(moment)
+    local, today = _local_and_today(moment)
+    return f"{local:%H:%M}" if local.date() == today else _day_name(local, today)
 
 
 def day_and_time(moment: datetime) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.test import Client
 
-from conversations.models import Notification
+from conversations.models import Conversation, Notification
 from summit_notify import demo
 
 FILES = Path(demo.__file__).parent / "files"
@@ -36,7 +36,8 @@ class Desk:
         self.client.force_login(self.user)
 
     def listed(self, **selection):
-        return [row.conversation for row in self.client.get("/inbox/list/", selection).context["rows"]]
+        ids = [row.id for row in self.client.get("/inbox/list/", selection).context["rows"]]
+        return list(map(Conversation.objects.in_bulk(ids).get, ids))
 
     def counts(self, **selection):
         views = self.client.get("/inbox/list/", selection).context["views"]

@@ -34,6 +34,27 @@ def test_a_conversation_moves_through_the_views(shop, desk, colleague):
     assert desk.counts() == {"resolved": 1, "all": 1}
 
 
+def test_a_row_is_drawn_anew_for_each_change_language_and_time_zone(shop, desk):
+    def row():
+        return words_of(desk.client.get("/inbox/list/", {"view": "all"}).text.partition('id="rows"')[2])
+
+    desk.user.language, desk.user.time_zone = "en", "UTC"
+    desk.user.save()
+    with time_machine.travel(clock.now().replace(hour=12, minute=0), tick=False):
+        conversation = shop.write("Hola")
+        assert "12:00 Draft · Hola 1 unread" in row()
+        desk.user.language = "es"
+        desk.user.save()
+        assert "12:00 Borrador · Hola 1" in row()
+        desk.user.time_zone = "America/Guayaquil"
+        desk.user.save()
+        assert "07:00" in row()
+        desk.do(conversation, "label", name="VIP")
+        assert "VIP" in row()
+    with time_machine.travel(clock.now().replace(hour=13) + timedelta(days=1)):
+        assert "Ayer" in row() and "Ventana cerrada" in row()
+
+
 def test_the_longest_wait_comes_first_and_closing_means_two_hours(shop, desk):
     new, closing, closed = (shop.write(phone=phone(hours), hours_ago=hours) for hours in (21, 23, 25))
     assert desk.listed() == [closed, closing, new]
