@@ -3,6 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from multiprocessing import get_context
+from statistics import mean
 
 from benchmarks.load import drive
 from benchmarks.rig import Rig, compare
@@ -10,7 +11,9 @@ from benchmarks.staff import Staff
 
 INBOXES = 200
 POLLS_A_REDRAW = 60  # An idle inbox draws its list again once a minute.
-SECONDS = 20  # Long enough to hold its share of the full sign-in checks
+# A machine's speed drifts by more than the effect, so the sides take short turns. Sign-in checks fall due
+# during the other side's turn too, so the inboxes pay for more than their share of them.
+SECONDS, TURNS = 4, 8
 
 
 def run(rig: Rig) -> None:
@@ -28,5 +31,9 @@ def run(rig: Rig) -> None:
                 raise RuntimeError(f"Only {made} polls were answered.")
             return rate
 
-        busy, alone = rig.alternate(with_inboxes, lambda: drive(port, calls, seconds=SECONDS).rate)
+        def in_turns() -> list[float]:
+            turns = [(with_inboxes(), drive(port, calls, seconds=SECONDS / 2).rate) for _ in range(TURNS)]
+            return [mean(rates) for rates in zip(*turns, strict=True)]
+
+        busy, alone = zip(*(in_turns() for _ in range(rig.options.rounds)), strict=True)
         compare("list_conversations", "calls/s", busy, alone, "0.8 or more")

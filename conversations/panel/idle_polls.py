@@ -1,6 +1,6 @@
 """Answers "nothing new" before Django's middleware, as nearly every poll of every open inbox is that.
 
-A browser whose poll passed the whole sign-in check is trusted for a few seconds, and only to hear that
+A browser whose poll passed the whole sign-in check is trusted for up to a minute, and only to hear that
 nothing has happened. Signing out or switching tenant changes its cookie, which ends the trust at once.
 """
 
@@ -15,7 +15,7 @@ from django.db import Error
 from conversations.services.updates import latest_sequence
 
 PATH = "/inbox/live/"
-TRUSTED_SECONDS = (10, 20)  # A range, so that inboxes opened together are not checked together
+TRUSTED_SECONDS = (30, 60)  # A range, so that inboxes opened together are not checked together
 MAX_BROWSERS = 10_000
 
 _trusted: dict[tuple[str, str], tuple[UUID, int, float]] = {}

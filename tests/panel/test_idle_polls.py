@@ -39,3 +39,9 @@ def test_an_open_thread_hears_of_what_an_admin_changes(
             assert change().status_code == 302
         world.work()
         assert desk.poll(seen, open=conversation.id).json()["thread"] is True
+
+
+def test_trust_in_a_browser_runs_out(shop, desk, monkeypatch):
+    assert idle_polls.is_still_idle(desk.poll(0).wsgi_request.META)
+    monkeypatch.setattr(idle_polls, "TRUSTED_SECONDS", (0, 0))
+    assert not idle_polls.is_still_idle(desk.poll(0).wsgi_request.META)
