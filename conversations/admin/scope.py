@@ -1,6 +1,7 @@
 """Which tenants the person behind a request administers."""
 
 from typing import TypeVar, cast
+from uuid import UUID
 
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
@@ -30,3 +31,8 @@ def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:
 
 def sees_several_tenants(request: HttpRequest) -> bool:
     return user_of(request).is_superuser or len(user_of(request).administered_tenant_ids) > 1
+
+
+def changed_tenant_ids(request: HttpRequest) -> set[UUID]:
+    """Those in whose audit trail this request has written so far."""
+    return vars(request).setdefault("changed_tenant_ids", set())

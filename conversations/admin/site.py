@@ -10,7 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin import overview
-from conversations.admin.scope import tenants_of, user_of
+from conversations.admin.scope import changed_tenant_ids, tenants_of, user_of
+from conversations.services import events
 
 # The menu: each group's models, with an icon from lucide.dev. Any other model joins the last group.
 MENU = (
@@ -67,7 +68,11 @@ class Site(admin.AdminSite):
             if self.has_permission(request) and not user_of(request).time_zone:
                 zone = tenants_of(request).order_by("created_at").values_list("time_zone", flat=True).first()
                 timezone.activate(zone if zone in TIME_ZONES else "UTC")
-            return view(request, *args, **kwargs)
+            try:
+                return view(request, *args, **kwargs)
+            finally:  # Open inboxes show a tenant's labels, people, numbers and settings.
+                for tenant_id in changed_tenant_ids(request):
+                    events.redraw_panels(tenant_id)
 
         return super().admin_view(prepared, cacheable)
 

@@ -1,20 +1,18 @@
 """The audit trail takes the place of Django's log, which knows no tenant."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Model
-from django.db.transaction import on_commit
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import urlencode
 
 from conversations.admin.pages import PagesAdmin
-from conversations.admin.scope import user_of
-from conversations.services import audit, events
+from conversations.admin.scope import changed_tenant_ids, user_of
+from conversations.services import audit
 
 M = TypeVar("M", bound=Model)
 
@@ -26,8 +24,8 @@ class AuditedAdmin(PagesAdmin[M]):
     def record(self, request: HttpRequest, action: str, row: M, detail: str = "") -> None:
         tenant_id = self.tenant_id_of(row)
         audit.record(action, tenant_id=tenant_id, by=user_of(request), target=row, detail=detail)
-        if tenant_id:  # Open inboxes show its labels, people, numbers and settings.
-            on_commit(partial(events.redraw_panels, tenant_id))
+        if tenant_id:
+            changed_tenant_ids(request).add(tenant_id)
 
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False

@@ -1,9 +1,9 @@
 from django.urls import reverse
 
-from conversations.models import Label
+from conversations.models import Event, Label
 from conversations.panel import idle_polls
 from conversations.services.updates import latest_sequence
-from tests.support.admin import AdminClient
+from tests.support.admin import AdminClient, admin_url
 
 
 def test_only_the_same_browsers_same_idle_poll_takes_the_short_way(
@@ -22,9 +22,7 @@ def test_only_the_same_browsers_same_idle_poll_takes_the_short_way(
     assert not idle_polls.is_still_idle(asked)
 
 
-def test_an_open_thread_hears_of_what_an_admin_changes(
-    world, shop, desk, colleague, django_capture_on_commit_callbacks
-):
+def test_an_open_thread_hears_of_what_an_admin_changes(world, shop, desk, colleague):
     conversation, admin = shop.write(), AdminClient(shop.add_staff("admin").user)
     desk.do(conversation, "assign", to=colleague.user.pk)
     label = Label.objects.create(tenant=shop.tenant, name="VIP")
@@ -35,10 +33,16 @@ def test_an_open_thread_hears_of_what_an_admin_changes(
     ):
         world.work()
         seen = latest_sequence(shop.tenant.id)
-        with django_capture_on_commit_callbacks(execute=True):
-            assert change().status_code == 302
+        assert change().status_code == 302
         world.work()
         assert desk.poll(seen, open=conversation.id).json()["thread"] is True
+
+
+def test_deleting_many_rows_redraws_open_inboxes_once(shop):
+    labels = [Label.objects.create(tenant=shop.tenant, name=name).id for name in "abc"]
+    chosen = {"action": "delete_selected", "post": "yes", "_selected_action": labels}
+    AdminClient(shop.add_staff("admin").user).post(admin_url(Label), chosen)
+    assert (Label.objects.count(), Event.objects.filter(type=Event.CHANGED).count()) == (0, 1)
 
 
 def test_trust_in_a_browser_runs_out(shop, desk, monkeypatch):
