@@ -2,7 +2,7 @@
 
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Amendment, Conversation, Event, MergedConversation, Message
+from conversations.models import Amendment, Conversation, Event, Message
 from conversations.services import discarded_files, events, threads
 from conversations.services.shapes import Json
 from conversations.whatsapp.incoming import IncomingMessage
@@ -48,14 +48,8 @@ def _delete(changes: Changes, message: Message) -> None:
     Amendment.objects.filter(
         conversation_id=conversation_id, target_wamid=message.wamid, payload__isnull=False
     ).delete()
-    former_ids = MergedConversation.objects.filter(conversation_id=conversation_id).values_list(
-        "id", flat=True
-    )
-    for event in Event.objects.filter(
-        type=Event.Type.MESSAGE_RECEIVED,
-        conversation_id__in=[conversation_id, *former_ids],
-        data__message__id=str(message.id),
-    ):
+    received = events.about([conversation_id]).filter(type=Event.Type.MESSAGE_RECEIVED)
+    for event in received.filter(data__message__id=str(message.id)):
         data = event.data
         changes.set(event, data={**data, "message": {**data["message"], "payload": DELETED}})
 

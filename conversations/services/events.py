@@ -9,7 +9,7 @@ from django.db import models
 from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Conversation, Event, EventDelivery, EventEndpoint
+from conversations.models import Conversation, Event, EventDelivery, EventEndpoint, MergedConversation
 from conversations.services.shapes import Json
 from conversations.services.turns import take_turn
 from conversations.wakeups import Lane
@@ -43,6 +43,12 @@ def redraw_panels(tenant_id: UUID) -> None:
     """After a change that may show in any of the tenant's conversations."""
     with transaction() as changes:
         emit(changes, Event.CHANGED, tenant_id, None)
+
+
+def about(conversation_ids: list[UUID]) -> models.QuerySet[Event]:
+    """A merge leaves events under the id that their conversation had."""
+    merged = MergedConversation.objects.filter(conversation__in=conversation_ids).values_list("id", flat=True)
+    return Event.objects.filter(conversation_id__in=[*conversation_ids, *merged])
 
 
 def number_events() -> bool:

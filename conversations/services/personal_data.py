@@ -14,12 +14,11 @@ from conversations.models import (
     Event,
     MarketingConsent,
     MediaFile,
-    MergedConversation,
     Message,
     Tenant,
     User,
 )
-from conversations.services import access, audit
+from conversations.services import access, audit, events
 from conversations.services.actors import Actor
 from conversations.services.phones import parse_phone, phone_key
 
@@ -69,12 +68,9 @@ class Person:
         ]
 
     def events(self) -> QuerySet[Event]:
-        merged = MergedConversation.objects.filter(conversation__in=self.conversations)
-        ids = [
-            *(conversation.id for conversation in self.conversations),
-            *merged.values_list("id", flat=True),
-        ]
-        return Event.objects.filter(tenant=self.tenant_id, conversation_id__in=ids)
+        return events.about([conversation.id for conversation in self.conversations]).filter(
+            tenant=self.tenant_id
+        )
 
     def file_ids(self) -> set[UUID]:
         """With the files of replies that a fallback template replaced."""
