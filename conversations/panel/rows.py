@@ -63,7 +63,6 @@ class Row(NamedTuple):
     standing: str
     is_waiting: bool
     closes_at: str | None
-    shows_timer: bool
     assignee: str
     labels: tuple[str, ...]
 
@@ -88,7 +87,7 @@ def load_rows(box: Inbox, ids: list[UUID], query: str) -> list[Row]:
         message, match = messages.get(conversation.id), box.matches.get(conversation.id)
         customer, stands = conversation.customer, standing(conversation, now)
         is_waiting = bool(conversation.awaiting_since or conversation.handoff_at)
-        is_open = window.is_open(conversation, now)
+        shows_timer = window.is_open(conversation, now) and (is_waiting or box.selection.view == "closing")
         return Row(
             language=language,
             id=conversation.id,
@@ -104,8 +103,7 @@ def load_rows(box: Inbox, ids: list[UUID], query: str) -> list[Row]:
             has_failure=conversation.id in box.failed,
             standing=stands,
             is_waiting=is_waiting,
-            closes_at=clock.on_wire(window.closes_at(conversation)) if is_open else None,
-            shows_timer=is_open and (is_waiting or box.selection.view == "closing"),
+            closes_at=clock.on_wire(window.closes_at(conversation)) if shows_timer else None,
             assignee=str(conversation.assignee or ""),
             labels=tuple(labels[conversation.id]),
         )
