@@ -1,12 +1,10 @@
-"""One zip file with the database and the media. Either database restores it."""
+"""One zip file with the database and the media. Any later release restores it, on either database."""
 
 import shutil
 from io import BufferedReader
 from typing import IO, Any, NamedTuple, cast
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
-import orjson
-from django.contrib.contenttypes.models import ContentType
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import F, Q
@@ -17,10 +15,9 @@ from conversations.models import Campaign, MediaFile, Notification, Tenant, Turn
 from conversations.models.notifications import Status
 from conversations.services import outbox
 from conversations.services.refusals import Refusal
-from conversations.upkeep import tables
+from conversations.upkeep import manifests, tables, versions
 from conversations.whatsapp.errors import Failure
 
-MANIFEST = "manifest.json"
 # Readers of the event feed may be ahead of the backup. New events are numbered past any of them.
 EVENT_NUMBER_GAP = 1_000_000_000
 
@@ -32,15 +29,19 @@ class Doubts(NamedTuple):
 
 def write_backup(target: IO[bytes], *, with_media: bool) -> list[str]:
     """Safe while the product runs. Returns the files that the storage no longer has."""
+    if versions.is_database_newer():
+        raise Refusal(
+            "newer_database", "A newer release has upgraded this database. Back it up with that one."
+        )
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         with tables.snapshot():
             for table, model in tables.models_by_table().items():
-                with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as entry:
+                with archive.open(_entry_name(table), "w", force_zip64=True) as entry:
                     entry.writelines(tables.dump(model))
             held = MediaFile.objects.filter(discarded=False).exclude(file="")
             names = list(held.values_list("file", flat=True)) if with_media else []
         missing = [name for name in names if not _add_file(archive, name)]
-        archive.writestr(MANIFEST, orjson.dumps({"made_at": clock.now(), "columns": _columns()}))
+        manifests.write(archive)
     return missing
 
 
@@ -55,23 +56,40 @@ def _add_file(archive: ZipFile, name: str) -> bool:
 
 
 def restore_backup(source: IO[bytes], *, resume_sending: bool) -> Doubts:
-    """Into an empty installation, whole or not at all."""
+    """Into an empty installation, whole or not at all.
+
+    The rows go into the schema that the backup had, and then through the migrations since.
+    """
     if Tenant.objects.exists() or User.objects.exists():
         raise Refusal("not_empty", "This database has tenants or users. Restore into a new one.")
     with ZipFile(source) as archive:
-        if MANIFEST not in archive.namelist():
-            raise Refusal("not_a_backup", "This file was not made by `backup`.")
-        if orjson.loads(archive.read(MANIFEST))["columns"] != _columns():
-            raise Refusal("other_version", "Another version made this backup. Restore with it, then upgrade.")
+        manifest = manifests.read(archive)
+        models = tables.models_by_table(versions.models_at(manifest.version))
+        _refuse_damaged(archive, manifest, models)
         _restore_media(archive)
-        with transaction() as changes:
+        with versions.schema_transaction(), transaction() as changes:
             tables.empty_all()
-            for table, model in tables.models_by_table().items():
-                with archive.open(f"tables/{table}.jsonl") as entry:
-                    tables.load(model, BufferedReader(cast(Any, entry)))
-            ContentType.objects.clear_cache()
+            versions.migrate_back(manifest.version)
+            for table, model in models.items():
+                with archive.open(_entry_name(table)) as entry:
+                    tables.load(model, manifest.columns[table], BufferedReader(cast(Any, entry)))
+            versions.migrate_forward()
             Turn.objects.filter(name="events").update(counter=F("counter") + EVENT_NUMBER_GAP)
             return Doubts() if resume_sending else _doubt_unsent(changes)
+
+
+def _refuse_damaged(archive: ZipFile, manifest: manifests.Manifest, models: dict[str, Any]) -> None:
+    if name := archive.testzip():
+        raise BadZipFile(f"{name} is damaged")
+    entries = set(archive.namelist())
+    for table in sorted({*models, *manifest.columns}):
+        expected = tables.columns(models[table]) if table in models else []
+        if _entry_name(table) not in entries or set(manifest.columns.get(table, ())) != set(expected):
+            raise BadZipFile(f"the table {table} is missing, or is not as its release made it")
+
+
+def _entry_name(table: str) -> str:
+    return f"tables/{table}.jsonl"
 
 
 def _restore_media(archive: ZipFile) -> None:
@@ -102,7 +120,3 @@ def _doubt_unsent(changes: Changes) -> Doubts:
         status=Campaign.Status.PAUSED, look_at=None, waiting_for=""
     )
     return Doubts(messages=len(doubtful), campaigns=paused)
-
-
-def _columns() -> dict[str, list[str]]:
-    return {table: tables.columns(model) for table, model in tables.models_by_table().items()}

@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 from django.apps import apps
+from django.apps.registry import Apps
 from django.contrib.sessions.models import Session
 from django.core.management.color import no_style
 from django.db import connection, connections
@@ -20,12 +21,13 @@ from conversations.models import CacheEntry
 BATCH = 1000
 
 
-def models_by_table() -> dict[str, Any]:
+def models_by_table(registry: Apps = apps) -> dict[str, Any]:
     """Less sessions and throttling counts, which nobody misses and a thief could use."""
     return {
         model._meta.db_table: model
-        for model in apps.get_models(include_auto_created=True)
-        if not model._meta.proxy and model not in (Session, CacheEntry)
+        for model in registry.get_models(include_auto_created=True)
+        if not model._meta.proxy
+        and model._meta.db_table not in (Session._meta.db_table, CacheEntry._meta.db_table)
     }
 
 
@@ -58,13 +60,14 @@ def _as_text(value: Any) -> str:
 
 
 def empty_all() -> None:
-    _execute(connection.ops.sql_flush(no_style(), list(models_by_table()), allow_cascade=True))
+    _execute(connection.ops.sql_flush(no_style(), connection.introspection.django_table_names()))
 
 
-def load(model: Any, lines: Iterable[bytes]) -> None:
+def load(model: Any, column_order: list[str], lines: Iterable[bytes]) -> None:
     """The caller's transaction defers the foreign keys, so tables come in any order."""
-    fields, database = model._meta.concrete_fields, connections["default"]
-    names = ", ".join(map(database.ops.quote_name, columns(model)))
+    by_column = {field.column: field for field in model._meta.concrete_fields}
+    fields, database = [by_column[column] for column in column_order], connections["default"]
+    names = ", ".join(map(database.ops.quote_name, column_order))
     insert = f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({", ".join(["%s"] * len(fields))})'
 
     def values(line: bytes) -> list[Any]:

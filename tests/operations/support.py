@@ -1,4 +1,5 @@
 from io import StringIO
+from zipfile import ZipFile
 
 import orjson
 from django.core.management import call_command
@@ -15,6 +16,14 @@ def run(*arguments):
         arguments[0].replace("-", "_"), *map(str, arguments[1:]), stdout=(said := StringIO()), stderr=said
     )
     return said.getvalue()
+
+
+def copy_zip(source, target, replaced):
+    """An entry that is replaced by None is left out."""
+    with ZipFile(source) as original, ZipFile(target, "w") as copy:
+        for name in original.namelist():
+            if (content := replaced.get(name, original.read(name))) is not None:
+                copy.writestr(name, content)
 
 
 def send_pdf(shop, phone=ANA, **fields):

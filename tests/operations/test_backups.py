@@ -6,12 +6,14 @@ from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from conversations.models import Campaign, Event, MediaFile, Notification, Tenant
 from conversations.services.campaigns import controls
 from conversations.upkeep import tables
 from tests.campaigns import support as campaigns
-from tests.operations.support import PDF, run, send_pdf
+from tests.operations.support import PDF, copy_zip, run, send_pdf
 from tests.support.stack import Stack, eventually
 from tests.support.world import ANA, incoming
 
@@ -85,19 +87,37 @@ def test_a_restore_refuses_what_would_lose_or_damage_data(shop, media_folder, tm
     (tmp_path / "flipped.zip").write_bytes(
         data[:flipped] + bytes([data[flipped] ^ 255]) + data[flipped + 1 :]
     )
-    with ZipFile(tmp_path / "older.zip", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"columns": {}}))
+    manifest = json.loads(ZipFile(good).read("manifest.json"))
+    for name, migrations in [("newer", {"conversations": "9999_later"}), ("newer_app", {"later": "0001"})]:
+        newer = {**manifest, "migrations": manifest["migrations"] | migrations}
+        copy_zip(good, tmp_path / f"{name}.zip", {"manifest.json": json.dumps(newer)})
+    copy_zip(good, tmp_path / "short.zip", {"tables/conversations_message.jsonl": None})
+    copy_zip(good, tmp_path / "foreign.zip", {"manifest.json": "[]"})
     ZipFile(tmp_path / "other.zip", "w").close()
     for name, cause in [
         ("cut", "not a zip"),
         ("flipped", "Cannot restore"),
-        ("older", "Another version"),
+        ("newer", "A newer release"),
+        ("newer_app", "A newer release"),
+        ("short", "conversations_message is missing"),
+        ("foreign", "not made by"),
         ("other", "not made by"),
         ("absent", "No such file"),
     ]:
         with pytest.raises(CommandError, match=cause):
             run("restore", tmp_path / f"{name}.zip")
         assert not Tenant.objects.exists()
+
+
+def test_a_database_of_a_newer_release_is_not_backed_up_in_part(shop, tmp_path):
+    recorder = MigrationRecorder(connection)
+    recorder.record_applied("conversations", "9999_later")
+    try:
+        with pytest.raises(CommandError, match="A newer release"):
+            run("backup", tmp_path / "all.zip")
+    finally:
+        recorder.record_unapplied("conversations", "9999_later")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_backup_names_a_file_that_is_missing(shop, media_folder, tmp_path):

@@ -7,6 +7,7 @@ from typing import IO, Any
 from zipfile import BadZipFile
 
 from django.core.management.base import CommandError, CommandParser
+from django.db import IntegrityError
 
 from conversations.management import base
 from conversations.upkeep.backups import restore_backup
@@ -28,7 +29,7 @@ class Command(base.Command):
         try:
             with _seekable(file) as source:
                 doubts = restore_backup(source, resume_sending=resume_sending)
-        except (OSError, BadZipFile, zlib.error) as error:
+        except (OSError, BadZipFile, zlib.error, IntegrityError) as error:
             raise CommandError(f"Cannot restore {file}: {error}") from None
         self.stdout.write("Restored.")
         if any(doubts):
