@@ -9,6 +9,7 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import SecretField, ago, badge, tenant_field
 from conversations.admin.pages import posted
 from conversations.admin.scope import any_out_of_reach, within_reach
+from conversations.admin.snapshots import Facts
 from conversations.encryption import UnreadableSecret
 from conversations.models import MetaApp, Tenant, WhatsAppAccount
 from conversations.services import accounts, checkups, number_health, template_authoring
@@ -106,6 +107,9 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
                 _("Meta's latest notice"): row.notice,
             },
         }
+
+    def decisive_facts(self, row: WhatsAppAccount) -> Facts:
+        return {_("Number"): row, _("WABA id"): row.waba_id, _("Status"): pause_words(row) or _("Active")}
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def connect(

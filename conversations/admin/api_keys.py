@@ -11,14 +11,14 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.admin.base import TenantAdmin, register
-from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
+from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code, when
 from conversations.admin.pages import posted
+from conversations.admin.snapshots import Facts
 from conversations.models import ApiKey, ToolCall
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
 from conversations.services.api_key_rotation import VOICE_SETTINGS, issue_like, rotate_key
 from conversations.services.api_keys import revoke_key
 from conversations.services.audit import Action
-from conversations.services.refusals import Refusal
 
 SCOPE_WORDS = {
     "read": _("read: see conversations, messages and templates"),
@@ -26,6 +26,7 @@ SCOPE_WORDS = {
     "notify": _("notify: send notifications and campaigns"),
     "manage": _("manage: act on conversations, and register event endpoints"),
 }
+REVOKING = _("A revoked key stops working within a second, for good.")
 
 
 class KeyForm(forms.ModelForm[ApiKey]):
@@ -38,11 +39,18 @@ class KeyForm(forms.ModelForm[ApiKey]):
     )
     expires_at = MomentField(label=_("Expires"), required=False, help_text=_("Empty for never."))
 
-    def clean_expires_at(self) -> Any:
-        moment = self.cleaned_data["expires_at"]
-        if moment and "expires_at" in self.changed_data and moment <= clock.now():
-            raise forms.ValidationError(_("Choose a time in the future."))
-        return moment
+    def clean(self) -> None:
+        super().clean()
+        for name in ("expires_at", "retires_at"):
+            moment = self.cleaned_data.get(name)
+            if moment and name in self.changed_data and moment <= clock.now():
+                self.add_error(name, _("Choose a time in the future."))
+
+
+class RotatedKeyForm(KeyForm):
+    retires_at = MomentField(
+        label=_("Stops working"), help_text=_("It was rotated, and works until then beside its replacement.")
+    )
 
 
 class RotateForm(forms.Form):
@@ -60,15 +68,23 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
     add_words = _("Issue a key")
     allows = ("add", "change")
     row_pages = ("rotate", "revoke")
-    form = KeyForm
     list_display = ("name", "start", "state", "allowed", "last_use")
     search_fields = ("name", "prefix")
     ordering = ("-id",)
     actions = ("revoke_selected",)
-    fieldsets = (
-        (None, {"fields": ("tenant", "name", "scopes", "tools", "expires_at")}),
-        (_("Voice platforms"), {"fields": VOICE_SETTINGS}),
-    )
+
+    def get_fieldsets(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
+        deadline = ("retires_at",) if obj and obj.retires_at else ()
+        return (
+            (None, {"fields": ("tenant", "name", "scopes", "tools", "expires_at", *deadline)}),
+            (_("Voice platforms"), {"fields": VOICE_SETTINGS}),
+        )
+
+    def get_form(
+        self, request: HttpRequest, obj: ApiKey | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form = RotatedKeyForm if obj and obj.retires_at else KeyForm
+        return super().get_form(request, obj, change, form=form, **kwargs)
 
     @admin.display(description=_("Key"))
     def start(self, key: ApiKey) -> str:
@@ -78,9 +94,9 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
     def state(self, key: ApiKey) -> str:
         if key.revoked_at:
             return badge(_("Revoked key"), "danger")
-        if not _is_live(key):
+        if not key.is_live:
             return badge(_("Expired"))
-        return badge(_("Will expire"), "warning") if key.expires_at else badge(_("Active"), "success")
+        return badge(_("Will expire"), "warning") if key.ends_at else badge(_("Active"), "success")
 
     @admin.display(description=_("Scopes"))
     def allowed(self, key: ApiKey) -> str:
@@ -92,7 +108,7 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
 
     def tools(self, request: HttpRequest, row: ApiKey) -> list[tuple[Any, str]]:
         pages = [(_("Rotate"), self.url("rotate", row)), (_("Revoke"), self.url("revoke", row))]
-        return pages if _is_live(row) else []
+        return pages if row.is_live else []
 
     def row_context(self, request: HttpRequest, row: ApiKey) -> dict[str, Any]:
         return {
@@ -103,6 +119,15 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
                 _("Tools last listed"): ago(row.tools_listed_at),
                 _("Tools it saw"): row.tools_listed_count,
             },
+        }
+
+    def decisive_facts(self, row: ApiKey) -> Facts:
+        return {
+            _("Key"): row,
+            _("Scopes"): self.allowed(row),
+            _("MCP tools"): ", ".join(row.tools),
+            _("Expires"): when(row.expires_at) or _("Never"),
+            _("Stops working"): when(row.revoked_at or row.retires_at),
         }
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
@@ -120,28 +145,34 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
 
     def rotate(self, request: HttpRequest, old: ApiKey) -> HttpResponse:
         def rotate(hours: int) -> HttpResponse:
-            if not _is_live(old):
-                raise Refusal("key_ended", str(_("This key no longer works. Issue a new one.")))
             key, secret = rotate_key(old, overlap=timedelta(hours=hours))
             self.record(request, Action.ROTATED, old, f"→ {key.prefix}…")
             self.record(request, Action.ADDED, key)
             return self._show_once(request, key, secret)
 
-        words = _("Issues a new key with the same settings.")
-        form = RotateForm(posted(request))
-        return self.ask(request, form, rotate, original=old, title=_("Rotate"), words=words)
+        words = _("Issues a new key with the same settings and expiry.")
+        form, facts = RotateForm(posted(request)), self.decisive_facts(old)
+        return self.ask(request, form, rotate, facts=facts, original=old, title=_("Rotate"), words=words)
 
     def revoke(self, request: HttpRequest, key: ApiKey) -> HttpResponse:
         def revoke() -> HttpResponse:
-            self.revoke_selected(request, self.get_queryset(request).filter(id=key.id))
+            self._revoke(request, key)
             return self.done(request, _("The key is revoked."), key)
 
-        words = _("It stops working within a second, for good.")
-        return self.confirm(request, key, revoke, _("Revoke"), words, danger=True)
+        return self.confirm(request, key, revoke, _("Revoke"), REVOKING, danger=True)
 
     @admin.action(description=_("Revoke"), permissions=["change"])
-    def revoke_selected(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
-        for key in keys.filter(revoked_at=None):
+    def revoke_selected(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> HttpResponse:
+        def revoke() -> HttpResponse:
+            for key in keys:
+                self._revoke(request, key)
+            return self.done(request, _("Keys revoked: %d.") % len(keys))
+
+        keys = list(queryset)
+        return self.confirm_selected(request, keys, revoke, _("Revoke"), REVOKING)
+
+    def _revoke(self, request: HttpRequest, key: ApiKey) -> None:
+        if not key.revoked_at:
             revoke_key(key)
             self.record(request, Action.REVOKED, key)
 
@@ -156,10 +187,5 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
                 f'claude mcp add --transport http summit-notify {url} --header "Authorization: {bearer}"'
             ),
         }
-        return self.render(
-            request, "admin/secret.html", title=_("Your new key"), original=key, snippets=snippets
-        )
-
-
-def _is_live(key: ApiKey) -> bool:
-    return not key.revoked_at and not (key.expires_at and key.expires_at <= clock.now())
+        if_lost = _("This key cannot be shown again. If you did not copy it, rotate it.")
+        return self.show_secret(request, key, snippets, title=_("Your new key"), if_lost=if_lost)

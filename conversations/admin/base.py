@@ -14,11 +14,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from conversations.admin.editing import EditingAdmin
 from conversations.admin.fields import tenant_field
 from conversations.admin.filters import TenantFilter
 from conversations.admin.scope import sees_several_tenants, user_of, within_reach
 from conversations.admin.site import site
-from conversations.admin.trail import AuditedAdmin
 from conversations.models import Tenant
 
 M = TypeVar("M", bound=Model)
@@ -39,7 +39,7 @@ class CappedPaginator(Paginator[Any]):
         return self.count == MOST_COUNTED
 
 
-class TenantAdmin(AuditedAdmin[M]):
+class TenantAdmin(EditingAdmin[M]):
     """Register a subclass with this module's `register`. The tenant's column and filter add themselves."""
 
     tenant_path = "tenant"  # The look-up from a row to its tenant
@@ -131,26 +131,10 @@ class TenantAdmin(AuditedAdmin[M]):
             form.base_fields["tenant"].disabled = True
         return form
 
-    def save_model(self, request: HttpRequest, obj: M, form: Any, change: bool) -> None:
-        """Only what was edited: a worker may have changed the rest since the row was read."""
-        obj.save(update_fields=form.changed_data if change else None)
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every row that goes with these."""
-        return [str(row) for row in objs], {}, set(), []
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> Any:
-        if row := context["original"]:
-            context |= {
-                "title": str(row),
-                "tools": self.tools(request, row),
-                **self.row_context(request, row),
-            }
-        elif self.add_words is not TenantAdmin.add_words:
-            context["title"] = self.add_words
-        return super().render_change_form(request, context, *args, **kwargs)
+    def page_context(self, request: HttpRequest, row: M | None) -> dict[str, Any]:
+        if row:
+            return {"title": str(row), "tools": self.tools(request, row), **self.row_context(request, row)}
+        return {} if self.add_words is TenantAdmin.add_words else {"title": self.add_words}
 
     def tools(self, request: HttpRequest, row: M) -> list[tuple[Any, str]]:
         """The buttons at the top of a row's page: words and URL."""

@@ -14,6 +14,7 @@ from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code
 from conversations.admin.filters import choice_filter
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of, within_reach
+from conversations.admin.snapshots import Facts
 from conversations.models import Event, EventDelivery, EventEndpoint, Tenant
 from conversations.services import event_endpoints
 from conversations.services.actors import Actor
@@ -77,16 +78,18 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
         failure = {_("Began to fail"): ago(row.failing_since), _("Last error"): translated(row.last_error)}
         return {"facts": {_("Status"): self.state(row), **(failure if row.failing_since else {})}}
 
+    def decisive_facts(self, row: EventEndpoint) -> Facts:
+        return {"URL": row.url, _("Events"): ", ".join(row.types) or _("All events")}
+
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def add(tenant: Tenant, **fields: Any) -> HttpResponse:
             endpoint = event_endpoints.register_endpoint(Actor(tenant.id, user=user_of(request)), **fields)
             snippets = {_("Signing secret (Standard Webhooks)"): endpoint.secret}
-            return self.render(
-                request,
-                "admin/secret.html",
-                title=_("Your new endpoint"),
-                original=endpoint,
-                snippets=snippets,
+            if_lost = _(
+                "Its secret cannot be shown again. If you did not copy it, delete it and add it again."
+            )
+            return self.show_secret(
+                request, endpoint, snippets, title=_("Your new endpoint"), if_lost=if_lost
             )
 
         form = EndpointForm(posted(request))
@@ -99,7 +102,8 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
             count = event_endpoints.replay_events(actor, endpoint.id, since=since)
             return self.done(request, _("Events to be posted again: %d.") % count, endpoint)
 
-        return self.ask(request, ReplayForm(posted(request)), replay, original=endpoint, title=_("Replay"))
+        form, facts = ReplayForm(posted(request)), self.decisive_facts(endpoint)
+        return self.ask(request, form, replay, facts=facts, original=endpoint, title=_("Replay"))
 
 
 class EndpointFilter(admin.SimpleListFilter):

@@ -5,8 +5,10 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.timesince import timesince
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
@@ -53,6 +55,10 @@ def badge(words: Any, tone: str = "") -> str:
 
 def code(text: Any) -> str:
     return format_html("<code>{}</code>", text)
+
+
+def when(moment: datetime | None) -> str:
+    return date_format(localtime(moment), "DATETIME_FORMAT") if moment else ""
 
 
 def ago(moment: datetime | None) -> str:

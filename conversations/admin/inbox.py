@@ -3,6 +3,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
+from conversations.admin.snapshots import Facts
 from conversations.models import Label, SavedReply
 
 
@@ -17,6 +18,9 @@ class SavedReplyAdmin(TenantAdmin[SavedReply]):
     @admin.display(description=_("text"))
     def beginning(self, reply: SavedReply) -> str:
         return Truncator(reply.text).chars(120)
+
+    def decisive_facts(self, row: SavedReply) -> Facts:
+        return {_("Name"): row, _("Text"): row.text}
 
 
 @register(Label)

@@ -15,6 +15,7 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import SecretField, ago, tenant_field
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
+from conversations.admin.snapshots import Facts
 from conversations.models import Membership, Tenant
 from conversations.services import users
 from conversations.services.audit import Action
@@ -86,6 +87,9 @@ class MemberAdmin(TenantAdmin[Membership]):
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
     ) -> Any:
         return f"{form.initial['role']} → {form.instance.role}" if form.changed_data else ""
+
+    def decisive_facts(self, row: Membership) -> Facts:
+        return {_("Email"): row, _("Tenant"): row.tenant, _("Role"): row.get_role_display()}
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         users.remove_member(obj)

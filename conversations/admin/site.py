@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from conversations.admin import overview
+from conversations.admin import overview, submissions
 from conversations.admin.scope import changed_tenant_ids, tenants_of, user_of
 from conversations.services import events
 
@@ -69,7 +69,7 @@ class Site(admin.AdminSite):
                 zone = tenants_of(request).order_by("created_at").values_list("time_zone", flat=True).first()
                 timezone.activate(zone if zone in TIME_ZONES else "UTC")
             try:
-                return view(request, *args, **kwargs)
+                return submissions.handle_once(request, lambda: view(request, *args, **kwargs))
             finally:  # Open inboxes show a tenant's labels, people, numbers and settings.
                 for tenant_id in changed_tenant_ids(request):
                     events.redraw_panels(tenant_id)

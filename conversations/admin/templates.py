@@ -14,6 +14,7 @@ from conversations.admin.fields import badge, code
 from conversations.admin.filters import choice_filter
 from conversations.admin.pages import posted
 from conversations.admin.scope import any_out_of_reach, within_reach
+from conversations.admin.snapshots import Facts, Snapshot
 from conversations.admin.template_form import CATEGORIES, TemplateForm
 from conversations.models import Template, WhatsAppAccount
 from conversations.services import template_authoring as authoring
@@ -93,6 +94,9 @@ class TemplateAdmin(TenantAdmin[Template]):
             },
         }
 
+    def decisive_facts(self, row: Template) -> Facts:
+        return {_("Name"): row, _("Status"): _status_of(row), _("Message"): _draft_of(row).body}
+
     def get_urls(self) -> list[URLPattern]:
         pages = [
             path(
@@ -117,12 +121,17 @@ class TemplateAdmin(TenantAdmin[Template]):
 
         if _is_shared(request, template):
             raise PermissionDenied
-        form = TemplateForm(posted(request), request.FILES or None, start=_draft_of(template))
+        start = _draft_of(template)
+        facts = {_("Status"): _status_of(template)}
+        snapshot = Snapshot(posted(request), facts, TemplateForm(None, start=start))
+        form = TemplateForm(snapshot.data, request.FILES or None, start=start)
         words = ""
         if template.status == Template.APPROVED:
             form.fields["category"].widget.choices = [(template.category, self.kind(template))]
             words = str(_("It cannot be sent until Meta approves it again. Meta allows one edit a day."))
-        return self._editor(request, form, submit, title=_("Edit"), original=template, words=words)
+        return self._editor(
+            request, form, submit, snapshot=snapshot, title=_("Edit"), original=template, words=words
+        )
 
     def remove(self, request: HttpRequest, template: Template) -> HttpResponse:
         def delete() -> HttpResponse:
@@ -171,6 +180,10 @@ def _numbers(request: HttpRequest) -> QuerySet[WhatsAppAccount]:
 
 def _is_shared(request: HttpRequest, template: Template) -> bool:
     return any_out_of_reach(request, WhatsAppAccount.objects.filter(waba_id=template.waba_id))
+
+
+def _status_of(template: Template) -> Any:
+    return STATES.get(template.status, (template.status,))[0]
 
 
 def _draft_of(template: Template) -> Draft:

@@ -1,6 +1,5 @@
 """The audit trail takes the place of Django's log, which knows no tenant."""
 
-from collections.abc import Iterable
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -39,10 +38,9 @@ class AuditedAdmin(PagesAdmin[M]):
         if message:
             self.record(request, audit.Action.CHANGED, obj, message)
 
-    def log_deletions(self, request: HttpRequest, queryset: Iterable[M]) -> Any:
-        for row in queryset:
-            self.record(request, audit.Action.DELETED, row)
-
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        about = {"about": f"{self.opts.model_name}:{self.row(request, object_id).pk}"}
-        return redirect(f"{reverse('admin:conversations_auditentry_changelist')}?{urlencode(about)}")
+        def history(request: HttpRequest, row: M) -> HttpResponse:
+            about = {"about": f"{self.opts.model_name}:{row.pk}"}
+            return redirect(f"{reverse('admin:conversations_auditentry_changelist')}?{urlencode(about)}")
+
+        return self.on_row(history, request, object_id)

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -30,6 +32,8 @@ class ApiKey(PublicModel):
     tools = JSONField(default=list, blank=True)
     created_at = models.DateTimeField(default=clock.now, editable=False)
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
+    # Set by a rotation. It is apart from expires_at, which the replacement inherits.
+    retires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
     header_name = models.CharField(
         _("other header"),
@@ -61,6 +65,14 @@ class ApiKey(PublicModel):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
+
+    @property
+    def ends_at(self) -> datetime | None:
+        return min(filter(None, (self.expires_at, self.retires_at)), default=None)
+
+    @property
+    def is_live(self) -> bool:
+        return not self.revoked_at and not ((ends_at := self.ends_at) and ends_at <= clock.now())
 
     def may_use(self, tool: str) -> bool:
         return tool in self.tools and TOOL_SCOPES[tool] in self.scopes

@@ -1,9 +1,12 @@
 from datetime import timedelta
 
+from django.utils.translation import gettext as _
+
 from conversations import clock
 from conversations.db.changes import transaction
 from conversations.models import ApiKey
 from conversations.services.api_keys import issue_key, revoke_key
+from conversations.services.refusals import Refusal
 
 VOICE_SETTINGS = ("header_name", "sees_all_callers", "organization_id")
 
@@ -21,11 +24,14 @@ def issue_like(model: ApiKey) -> tuple[ApiKey, str]:
 def rotate_key(old: ApiKey, *, overlap: timedelta) -> tuple[ApiKey, str]:
     """The old key works for `overlap` more, so that its users can move to the new one."""
     with transaction():
+        old = ApiKey.objects.select_for_update(no_key=True).get(id=old.id)
+        if not old.is_live:
+            raise Refusal("key_ended", _("This key no longer works. Issue a new one."))
         issued = issue_like(old)
         if overlap:
-            ends = clock.now() + overlap
-            old.expires_at = min(ends, old.expires_at or ends)
-            old.save(update_fields=["expires_at"])
+            ends = clock.whole_second(clock.now()) + overlap
+            old.retires_at = min(ends, old.retires_at or ends)
+            old.save(update_fields=["retires_at"])
         else:
             revoke_key(old)
     return issued

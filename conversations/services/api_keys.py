@@ -90,7 +90,7 @@ def _live_key(secret: str) -> ApiKey | None:
     key, trusted_until = _recently_read.get(digest, (None, 0.0))
     if asked_at >= trusted_until and (key := next(iter(_by_digest.objects(digest=digest)), None)):
         _recently_read[digest] = key, asked_at + settings.API_KEY_CACHE_SECONDS
-    return None if key is None or (key.expires_at and key.expires_at <= clock.now()) else key
+    return key if key and key.is_live else None
 
 
 @receiver([post_save, post_delete], sender=ApiKey)

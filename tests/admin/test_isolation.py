@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.db.transaction import atomic, set_rollback
 from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 
@@ -15,7 +16,7 @@ from conversations.admin.site import site
 from conversations.services import audit
 from conversations.services.api_keys import issue_key
 from conversations.services.event_endpoints import register_endpoint
-from tests.support.admin import AdminClient, admin_url
+from tests.support.admin import AdminClient, Tab, admin_url
 
 PAGES = site._registry
 THEIRS = "zzsecret"
@@ -197,6 +198,21 @@ def test_every_page_opens_with_no_secret_and_nothing_inline(shop, operator, ours
             assert answer.status_code in (200, 403, 405), url
             assert not any(secret in answer.text for secret in (*secrets, "whsec_", "gAAAA", "md5$")), url
             assert not re.search(r"<style|\sstyle=|<script(?![^>]*\bsrc=)", answer.text), url
+
+
+@pytest.mark.once
+def test_every_form_carries_a_snapshot_that_an_unchanged_row_matches(operator, ours):
+    forms = 0
+    for model, row in ours.items():
+        for url in (admin_url(model, "add"), *row_urls(model, row)):
+            tab = Tab(operator, url, operator.get(url))
+            if "csrfmiddlewaretoken" in tab.values:
+                assert tab.values["snapshot"][0], url
+                with atomic():
+                    assert not tab.send().is_refused_as_stale, url
+                    set_rollback(True)
+                forms += 1
+    assert forms >= 40
 
 
 @pytest.mark.parametrize("query", ["digest__startswith=a", "tenant__slug=a", "status=%00", "q=%00"])

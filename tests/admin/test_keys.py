@@ -75,3 +75,24 @@ def test_rotating_lets_the_old_key_run_out(admin, shop, hours):
 def test_bad_input_is_named(admin, shop, field, value):
     fields = {"tenant": shop.tenant.id, "name": "Voz", "scopes": ["read"], field: value}
     assert list(errors(admin.add(ApiKey, **fields))) == [field]
+
+
+def test_a_second_rotation_gives_a_key_that_outlives_the_old_one(admin, shop):
+    expiry = clock.whole_second(clock.now()) + timedelta(days=90)
+    ApiKey.objects.update(expires_at=expiry)
+    admin.open(shop.api_key, "rotate").send(hours=1)
+    secret, *_ = admin.open(shop.api_key, "rotate").send(hours=168).answer.context["snippets"].values()
+    assert ApiKey.objects.latest("id").expires_at == expiry
+    with time_machine.travel(clock.now() + timedelta(minutes=61)):
+        assert (tools_of(shop.key), len(tools_of(secret))) == (None, 4)
+
+
+def test_a_form_opened_before_a_rotation_keeps_its_deadline(admin, shop):
+    tab = admin.open(shop.api_key)
+    admin.open(shop.api_key, "rotate").send(hours=1)
+    refused = tab.send(name="Antigua")
+    assert refused.is_refused_as_stale
+    assert refused.send().answer.status_code == 302
+    assert ApiKey.objects.get(id=shop.api_key.id).name == "Antigua"
+    with time_machine.travel(clock.now() + timedelta(minutes=61)):
+        assert tools_of(shop.key) is None

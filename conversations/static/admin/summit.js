@@ -12,7 +12,7 @@ document.addEventListener("click", ({ target }) => {
   for (const filter of document.querySelectorAll(".filter[open]")) filter.open = filter.contains(target);
 });
 
-// A second click while Meta answers would issue or submit twice.
+// The server acts once on a double click, but the browser would drop the first answer, which may hold a secret.
 let submittedAt = -Infinity;
 document.addEventListener("submit", (event) => {
   if (event.timeStamp - submittedAt < 2000) return event.preventDefault();
