@@ -93,7 +93,7 @@ class TenantAdmin(EditingAdmin[M]):
     def get_list_display(self, request: HttpRequest) -> Any:
         return (*self.list_display, "tenant_of") if self._names_tenants(request) else self.list_display
 
-    @admin.display(description=_("tenant"))
+    @admin.display(description=_("company"))
     def tenant_of(self, row: M) -> Any:
         return attrgetter(self.tenant_path.replace("__", "."))(row)
 

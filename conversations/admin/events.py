@@ -66,9 +66,14 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
     search_fields = ("url", "description")
     ordering = ("-id",)
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[EventEndpoint]:
+        return event_endpoints.with_failures(super().get_queryset(request))
+
     @admin.display(description=_("status"))
-    def state(self, endpoint: EventEndpoint) -> str:
-        return badge(_("Failing"), "danger") if endpoint.failing_since else badge(_("Active"), "success")
+    def state(self, endpoint: Any) -> str:
+        if endpoint.failing_since:
+            return badge(_("Failing"), "danger")
+        return badge(_("Missed events"), "danger") if endpoint.last_failed else badge(_("Active"), "success")
 
     def tools(self, request: HttpRequest, row: EventEndpoint) -> list[tuple[Any, str]]:
         deliveries = f"{reverse('admin:conversations_eventdelivery_changelist')}?to={row.id}"
@@ -76,7 +81,10 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
 
     def row_context(self, request: HttpRequest, row: EventEndpoint) -> dict[str, Any]:
         failure = {_("Began to fail"): ago(row.failing_since), _("Last error"): translated(row.last_error)}
-        return {"facts": {_("Status"): self.state(row), **(failure if row.failing_since else {})}}
+        return {
+            "missed": row.deliveries.filter(status=EventDelivery.Status.FAILED).count(),
+            "facts": {_("Status"): self.state(row), **(failure if row.failing_since else {})},
+        }
 
     def decisive_facts(self, row: EventEndpoint) -> Facts:
         return {"URL": row.url, _("Events"): ", ".join(row.types) or _("All events")}

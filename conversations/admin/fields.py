@@ -43,7 +43,7 @@ def tenant_field(request: HttpRequest) -> "forms.ModelChoiceField[Any]":
     first_two = list(tenants[:2])
     return forms.ModelChoiceField(
         tenants,
-        label=_("Tenant"),
+        label=_("Company"),
         initial=first_two[0] if len(first_two) == 1 else None,
         widget=forms.Select if sees_several_tenants(request) else forms.HiddenInput,
     )

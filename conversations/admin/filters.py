@@ -26,7 +26,7 @@ def choice_filter(field: str, label: Any, options: Mapping[str, Any]) -> type[ad
 
 
 class TenantFilter(admin.SimpleListFilter):
-    title = _("tenant")
+    title = _("company")
     parameter_name = "tenant"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:

@@ -89,7 +89,7 @@ class MemberAdmin(TenantAdmin[Membership]):
         return f"{form.initial['role']} → {form.instance.role}" if form.changed_data else ""
 
     def decisive_facts(self, row: Membership) -> Facts:
-        return {_("Email"): row, _("Tenant"): row.tenant, _("Role"): row.get_role_display()}
+        return {_("Email"): row, _("Company"): row.tenant, _("Role"): row.get_role_display()}
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         users.remove_member(obj)

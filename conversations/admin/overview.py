@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 
 from conversations.admin.scope import tenants_of, user_of, within_reach
 from conversations.models import AuditEntry, EventEndpoint, Template, UnappliedWebhook, WhatsAppAccount
-from conversations.services import checkups, heartbeat
+from conversations.services import checkups, event_endpoints, heartbeat
 from conversations.services.pause_alerts import pause_words
+from conversations.services.time_zones import NOT_CHOSEN
 
 MOST_SHOWN = 8
 
@@ -34,6 +35,13 @@ def _alerts(request: HttpRequest) -> Iterator[tuple[str, str, str]]:
     for account in within_reach(request, WhatsAppAccount.objects.exclude(paused_at=None))[:MOST_SHOWN]:
         page = reverse("admin:conversations_whatsappaccount_change", args=[account.id])
         yield "danger", f"{account}: {pause_words(account)}", page
+    endpoints = event_endpoints.with_failures(within_reach(request, EventEndpoint.objects.order_by("id")))
+    for endpoint in endpoints.filter(last_failed__isnull=False)[:MOST_SHOWN]:
+        page = reverse("admin:conversations_eventendpoint_change", args=[endpoint.id])
+        yield "danger", _("Events ran out of retries, and did not reach %s.") % endpoint.public_name, page
+    for tenant in tenants_of(request).filter(time_zone=NOT_CHOSEN).exclude(country="")[:MOST_SHOWN]:
+        page = reverse("admin:conversations_tenant_change", args=[tenant.id])
+        yield "warning", _("%s has no time zone, so its campaigns and reports use UTC.") % tenant, page
     troubles: tuple[tuple[Any, str], ...] = (
         (Template.objects.filter(status__in=Template.STOPPED), _("Meta has rejected or stopped a template.")),
         (EventEndpoint.objects.exclude(failing_since=None), _("An event endpoint is failing.")),

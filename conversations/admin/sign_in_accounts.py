@@ -12,12 +12,12 @@ from conversations.admin.members import PasswordForm
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import User
-from conversations.services import audit, users
+from conversations.services import audit, second_factor, users
 
 
 @register(User)
 class SignInAccountAdmin(OperatorAdmin[User]):
-    purpose = _("One for each person, whatever their tenants. Add people under Users.")
+    purpose = _("One for each person, whatever their companies. Add people under Users.")
     allows = ("change",)
     row_pages = ("password", "second_factor")
     list_display = ("email", "name", "roles", "state", "last_sign_in")
@@ -64,8 +64,7 @@ class SignInAccountAdmin(OperatorAdmin[User]):
 
     def second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
         def remove() -> HttpResponse:
-            Authenticator.objects.filter(user=user).delete()
-            self.record(request, audit.Action.CHANGED, user, "second_factor")
+            second_factor.remove(user, by=user_of(request))
             return self.done(request, _("The second factor is removed."), user)
 
         words = _(

@@ -1,6 +1,5 @@
 from typing import Any
 from urllib.parse import unquote
-from zoneinfo import available_timezones
 
 from django.contrib import admin
 from django.core.exceptions import BadRequest
@@ -12,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations.admin import overview, submissions
 from conversations.admin.scope import changed_tenant_ids, tenants_of, user_of
 from conversations.services import events
+from conversations.services.time_zones import TIME_ZONES
 
 # The menu: each group's models, with an icon from lucide.dev. Any other model joins the last group.
 MENU = (
@@ -29,7 +29,6 @@ MENU = (
 )
 # allauth has the password pages, and no model has a page outside the admin.
 LEFT_OUT = ("password_change", "password_change_done", "view_on_site")
-TIME_ZONES = sorted(available_timezones())
 
 
 class Site(admin.AdminSite):

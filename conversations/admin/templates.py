@@ -16,6 +16,7 @@ from conversations.admin.pages import posted
 from conversations.admin.scope import any_out_of_reach, within_reach
 from conversations.admin.snapshots import Facts, Snapshot
 from conversations.admin.template_form import CATEGORIES, TemplateForm
+from conversations.admin.template_samples import Sample
 from conversations.models import Template, WhatsAppAccount
 from conversations.services import template_authoring as authoring
 from conversations.services.audit import Action
@@ -79,10 +80,10 @@ class TemplateAdmin(TenantAdmin[Template]):
 
     def row_context(self, request: HttpRequest, row: Template) -> dict[str, Any]:
         values = [parameter.name for parameter in Layout(row.components, row.category).parameters]
-        shared = _("Other tenants share this WABA, so only the operator can edit or delete its templates.")
+        shared = _("Other companies share this WABA, so only the operator can edit or delete its templates.")
         return {
             **_bubble(_draft_of(row)),
-            "rejection": REASONS.get(row.rejection_reason, row.rejection_reason),
+            "rejection": row.rejection_detail or REASONS.get(row.rejection_reason, row.rejection_reason),
             "note": shared if _is_shared(request, row) else authoring.why_not_editable(row),
             "facts": {
                 _("Status"): self.state(row),
@@ -109,16 +110,10 @@ class TemplateAdmin(TenantAdmin[Template]):
         return pages + super().get_urls()
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        def submit(account: WhatsAppAccount, file: Any, **fields: Any) -> HttpResponse:
-            return self._submitted(request, Action.ADDED, authoring.submit(account, form.draft, file))
-
         form = TemplateForm(posted(request), request.FILES or None, accounts=_numbers(request))
-        return self._editor(request, form, submit, title=self.add_words)
+        return self._editor(request, form, None, title=self.add_words)
 
     def edit(self, request: HttpRequest, template: Template) -> HttpResponse:
-        def submit(file: Any, **fields: Any) -> HttpResponse:
-            return self._submitted(request, Action.CHANGED, authoring.edit(template, form.draft, file))
-
         if _is_shared(request, template):
             raise PermissionDenied
         start = _draft_of(template)
@@ -129,9 +124,7 @@ class TemplateAdmin(TenantAdmin[Template]):
         if template.status == Template.APPROVED:
             form.fields["category"].widget.choices = [(template.category, self.kind(template))]
             words = str(_("It cannot be sent until Meta approves it again. Meta allows one edit a day."))
-        return self._editor(
-            request, form, submit, snapshot=snapshot, title=_("Edit"), original=template, words=words
-        )
+        return self._editor(request, form, template, snapshot=snapshot, title=_("Edit"), words=words)
 
     def remove(self, request: HttpRequest, template: Template) -> HttpResponse:
         def delete() -> HttpResponse:
@@ -166,12 +159,27 @@ class TemplateAdmin(TenantAdmin[Template]):
                     messages.error(request, f"{account}: {refusal.message}")
         return redirect(self.url("changelist"))
 
-    def _editor(self, request: HttpRequest, form: TemplateForm, submit: Any, **context: Any) -> HttpResponse:
-        return self.ask(request, form, submit, "admin/template_editor.html", **_review(form.draft), **context)
+    def _editor(
+        self, request: HttpRequest, form: TemplateForm, template: Template | None, **context: Any
+    ) -> HttpResponse:
+        sample = Sample(request)
 
-    def _submitted(self, request: HttpRequest, action: str, template: Template) -> HttpResponse:
-        self.record(request, action, template)
-        return self.done(request, _("Sent to Meta. Its review can take up to a day."), template)
+        def submit(**fields: Any) -> HttpResponse:
+            with sample.using() as file:
+                if template:
+                    sent = authoring.edit(template, form.draft, file)
+                else:
+                    sent = authoring.submit(fields["account"], form.draft, file)
+            self.record(request, Action.CHANGED if template else Action.ADDED, sent)
+            return self.done(request, _("Sent to Meta. Its review can take up to a day."), sent)
+
+        context |= {"original": template, "sample": sample, **_review(form.draft)}
+        response = self.ask(request, form, submit, "admin/template_editor.html", **context)
+        if form.errors and form.draft.needs_sample:
+            account = authoring.numbers_of(template).first() if template else form.cleaned_data.get("account")
+            if account:
+                sample.keep_upload(account)
+        return response
 
 
 def _numbers(request: HttpRequest) -> QuerySet[WhatsAppAccount]:

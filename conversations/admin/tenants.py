@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -5,16 +6,50 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
+from conversations import clock
 from conversations.admin.base import TenantAdmin, register
 from conversations.admin.scope import sees_several_tenants, user_of
-from conversations.admin.site import TIME_ZONES
-from conversations.models import Tenant
+from conversations.models import Message, Tenant
 from conversations.services.phones import is_country
+from conversations.services.time_zones import TIME_ZONES, likely_zone
 from conversations.text import fold
+
+MIN_RETENTION_DAYS = 30
 
 
 class TenantForm(forms.ModelForm[Tenant]):
-    time_zone = forms.ChoiceField(label=_("Time zone"), choices=[(z, z) for z in TIME_ZONES], initial="UTC")
+    time_zone = forms.ChoiceField(
+        label=_("Time zone"),
+        choices=[("", _("That of the country")), *((zone, zone) for zone in TIME_ZONES)],
+        required=False,
+    )
+    # It holds the number of days that was confirmed, so it confirms no other.
+    confirmed_days = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance._state.adding:
+            self.initial["time_zone"] = ""
+
+    def clean(self) -> None:
+        super().clean()
+        days, before = self.cleaned_data.get("retention_days"), self.instance.retention_days
+        is_shorter = days and not self.instance._state.adding and (before is None or days < before)
+        if days and is_shorter and days >= MIN_RETENTION_DAYS:
+            self._require_confirmation(days)
+
+    def _require_confirmation(self, days: int) -> None:
+        old = Message.objects.filter(tenant=self.instance, occurred_at__lt=clock.now() - timedelta(days=days))
+        words = _("Delete for good all that is older than %(days)d days. Messages that go now: %(count)d.")
+        self["confirmed_days"].label = words % {"days": days, "count": old.count()}
+        is_confirmed = self.cleaned_data.get("confirmed_days") == days
+        box = forms.CheckboxInput({"value": days}, check_test=lambda _posted: is_confirmed)
+        self.fields["confirmed_days"].widget = box
+        if not is_confirmed:
+            self.add_error("confirmed_days", _("Tick this box and save again, or change the number of days."))
+
+    def clean_time_zone(self) -> str:
+        return self.cleaned_data["time_zone"] or likely_zone(self.cleaned_data.get("country", ""))
 
     def clean_country(self) -> str:
         country = self.cleaned_data["country"].upper()

@@ -11,6 +11,11 @@ class AuditEntry(models.Model):
     class Action(models.TextChoices):
         SIGNED_IN = "signed_in", _("Signed in")
         SIGN_IN_FAILED = "sign_in_failed", _("Failed to sign in")
+        SECOND_FACTOR_ON = "second_factor_on", _("Turned on the second factor")
+        SECOND_FACTOR_OFF = "second_factor_off", _("Removed the second factor")
+        SECOND_FACTOR_FAILED = "second_factor_failed", _("Gave a wrong second-factor code")
+        RECOVERY_CODES_MADE = "recovery_codes_made", _("Made new recovery codes")
+        RECOVERY_CODE_USED = "recovery_code_used", _("Used a recovery code")
         ADDED = "added", _("Added")
         CHANGED = "changed", _("Changed")
         DELETED = "deleted", _("Deleted")

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -27,6 +29,9 @@ class EventEndpoint(PublicModel):
     last_error = models.TextField(blank=True, editable=False)
     unanswered_posts = models.PositiveIntegerField(default=0, editable=False)  # in a row
     wait_until = models.DateTimeField(null=True, editable=False)  # The next probe, while it is down
+    # When to email the admins that events ran out of retries, and when that was last done.
+    alert_due_at = models.DateTimeField(null=True, editable=False)
+    alerted_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("event endpoint")
@@ -34,6 +39,11 @@ class EventEndpoint(PublicModel):
 
     def __str__(self) -> str:
         return self.description or self.url
+
+    @property
+    def public_name(self) -> str:
+        """For emails and the audit trail. It has the host and not the path, which may be a secret."""
+        return f"{self.description} {urlsplit(self.url).netloc}".strip()
 
     @property
     def secret(self) -> str:

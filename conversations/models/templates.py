@@ -11,8 +11,9 @@ class Template(PublicModel):
     """A tenant's copy of a message template. Meta keeps the original, for a whole WABA."""
 
     APPROVED = "APPROVED"
+    REJECTED = "REJECTED"
     DELETED = "DELETED"
-    STOPPED = ("REJECTED", "PAUSED", "DISABLED")
+    STOPPED = (REJECTED, "PAUSED", "DISABLED")
     MARKETING = "MARKETING"
     AUTHENTICATION = "AUTHENTICATION"
 
@@ -26,6 +27,7 @@ class Template(PublicModel):
     components = JSONField(default=list)
     quality = models.TextField(blank=True)
     rejection_reason = models.TextField(blank=True)
+    rejection_detail = models.TextField(blank=True)  # Only the webhook has it, so a sync must keep it.
     status_at = models.DateTimeField(default=clock.now)  # A webhook older than this is stale
 
     class Meta:

@@ -23,6 +23,7 @@ LEASE = timedelta(seconds=TIMEOUT + 10)  # After this, a dead worker's post is m
 LONGEST_RETRY_WAIT = 1800
 DOWN_AFTER = 10  # Unanswered posts in a row. From then on the endpoint gets one probe at a time.
 LONGEST_PROBE_WAIT = 30
+BETWEEN_ALERTS = timedelta(days=1)
 
 _now = Slot("now", models.DateTimeField)
 
@@ -109,6 +110,7 @@ def _claim(changes: Changes, endpoint: EventEndpoint, room: int, now: datetime) 
             changes.set(delivery, status=Status.FAILED, due_at=None)
             changes.set(delivery, last_error=delivery.last_error or endpoint.last_error)
             changes.wake(Lane.POSTING)
+            _schedule_alert(changes, endpoint, now)
             continue
         changes.set(
             delivery, due_at=now + LEASE, last_attempt_at=now, attempt_count=delivery.attempt_count + 1
@@ -119,3 +121,9 @@ def _claim(changes: Changes, endpoint: EventEndpoint, room: int, now: datetime) 
             changes.set(endpoint, wait_until=now + LEASE)
             break
     return posts
+
+
+def _schedule_alert(changes: Changes, endpoint: EventEndpoint, now: datetime) -> None:
+    if not endpoint.alert_due_at:
+        earliest = endpoint.alerted_at + BETWEEN_ALERTS if endpoint.alerted_at else now
+        changes.set(endpoint, alert_due_at=max(now, earliest))

@@ -18,6 +18,7 @@ from conversations.services import number_health
 from conversations.services.phones import country_of, is_country
 from conversations.services.refusals import Invalid, Refusal
 from conversations.services.template_sync import sync_templates
+from conversations.services.time_zones import NOT_CHOSEN, TIME_ZONES, likely_zone
 from conversations.whatsapp.client import CloudApi, MetaError
 
 WEBHOOK_FIELDS = (
@@ -36,10 +37,11 @@ def connect_number(
     app_secret: str,
     verify_token: str,
     country: str | None = None,
+    time_zone: str | None = None,
     throughput: int | None = None,
 ) -> WhatsAppAccount:
     """Create or update a number. Nothing is stored unless Meta accepts the token."""
-    _check_input(tenant_slug, phone_number_id, waba_id, country, throughput)
+    _check_input(tenant_slug, phone_number_id, waba_id, country, time_zone, throughput)
     for field, secret in (("app_secret", app_secret), ("verify_token", verify_token)):
         if not secret:
             raise Invalid(field, f"The {field.replace('_', ' ')} is empty.")
@@ -49,14 +51,14 @@ def connect_number(
         .exists()
     ):
         raise Refusal(
-            "number_taken", _("This number belongs to another tenant, and a number never changes tenant.")
+            "number_taken",
+            _("This number belongs to another company. It must first be removed there, in the admin."),
         )
     details = _check_with_meta(access_token, phone_number_id, waba_id)
 
     with transaction() as changes:
         tenant, _created = Tenant.objects.get_or_create(slug=tenant_slug, defaults={"name": tenant_slug})
-        country = country or tenant.country or country_of(details["display_phone_number"])
-        changes.set(tenant, country=country.upper())
+        _locate(changes, tenant, details["display_phone_number"], country, time_zone)
         values = {
             **details,
             **({"throughput": throughput} if throughput else {}),
@@ -107,7 +109,12 @@ def apply_account_update(
 
 
 def _check_input(
-    slug: str, phone_number_id: str, waba_id: str, country: str | None, throughput: int | None
+    slug: str,
+    phone_number_id: str,
+    waba_id: str,
+    country: str | None,
+    time_zone: str | None,
+    throughput: int | None,
 ) -> None:
     try:
         Tenant._meta.get_field("slug").run_validators(slug)
@@ -121,8 +128,20 @@ def _check_input(
             raise Invalid(field, _("%s must be the id that Meta shows, such as 200000000000001.") % field)
     if country and not is_country(country.upper()):
         raise Invalid("country", f"{country} is not a country code such as EC, MX or BR.")
+    if time_zone and time_zone not in TIME_ZONES:
+        raise Invalid("time_zone", f"{time_zone} is not a time zone such as America/Guayaquil.")
     if throughput is not None and not 1 <= throughput <= MAX_THROUGHPUT:
         raise Invalid("throughput", f"The throughput must be from 1 to {MAX_THROUGHPUT} messages a second.")
+
+
+def _locate(changes: Changes, tenant: Tenant, phone: str, country: str | None, time_zone: str | None) -> None:
+    """The zone follows a country that is given or first learned, unless someone has chosen a zone."""
+    if country := country or ("" if tenant.country else country_of(phone)):
+        changes.set(tenant, country=country.upper())
+        if tenant.time_zone == NOT_CHOSEN:
+            changes.set(tenant, time_zone=likely_zone(tenant.country, phone))
+    if time_zone:
+        changes.set(tenant, time_zone=time_zone)
 
 
 def _check_with_meta(access_token: str, phone_number_id: str, waba_id: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The audit trail."""
 
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db.models import Model
@@ -28,8 +27,8 @@ def record(
 
 
 def _target_name(target: Model) -> str:
-    if isinstance(target, EventEndpoint):  # Its host tells where messages go; its path may be a secret.
-        return f"{target.description} {urlsplit(target.url).netloc}".strip()
+    if isinstance(target, EventEndpoint):
+        return target.public_name
     return str(target.pk if isinstance(target, Customer | Conversation) else target)
 
 

@@ -5,11 +5,12 @@ import re
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from conversations import clock
@@ -29,6 +30,12 @@ REPLAY_BATCH = 1000
 
 def endpoints_of(actor: Actor) -> QuerySet[EventEndpoint]:
     return EventEndpoint.objects.filter(tenant_id=actor.tenant_id).order_by("id")
+
+
+def with_failures(endpoints: QuerySet[EventEndpoint]) -> Any:
+    """Adds `last_failed`: the id of the newest delivery that ran out of retries, or None."""
+    failed = EventDelivery.objects.filter(endpoint=OuterRef("id"), status=EventDelivery.Status.FAILED)
+    return endpoints.annotate(last_failed=Subquery(failed.order_by("-id").values("id")[:1]))
 
 
 def get_endpoint(actor: Actor, endpoint_id: UUID) -> EventEndpoint:

@@ -1,39 +1,22 @@
-"""Emails a tenant's admins, and the operator, when a number pauses."""
+"""The emails that say that a number has paused, or that events did not reach an endpoint."""
 
 import logging
-from datetime import timedelta
-from smtplib import SMTPRecipientsRefused
 
 from django.conf import settings
-from django.core import mail
-from django.db.models import Q
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from conversations import clock
-from conversations.models import Membership, User, WhatsAppAccount
+from conversations.models import EventDelivery, EventEndpoint, WhatsAppAccount
+from conversations.services.admin_emails import email_admins, send_next_due
 from conversations.whatsapp.errors import CAUSES
 
 logger = logging.getLogger(__name__)
 
-RETRY_AFTER = timedelta(seconds=45)
-
 
 def send_next_alert() -> bool:
-    now = clock.now()
-    due = WhatsAppAccount.objects.filter(pause_alert_due_at__lte=now)
-    account = due.select_related("tenant").order_by("pause_alert_due_at").first()
-    retry_at = now + RETRY_AFTER
-    if account and due.filter(id=account.id).update(pause_alert_due_at=retry_at):
-        try:
-            _email_admins(account)
-        except OSError as error:
-            logger.warning("The email about paused number %s failed (%s)", account.id, type(error).__name__)
-        else:
-            WhatsAppAccount.objects.filter(id=account.id, pause_alert_due_at=retry_at).update(
-                pause_alert_due_at=None
-            )
-    return account is not None
+    paused = send_next_due(WhatsAppAccount.objects.all(), "pause_alert_due_at", _report_pause)
+    failed = send_next_due(EventEndpoint.objects.all(), "alert_due_at", _report_failed_events)
+    return paused or failed
 
 
 def pause_words(account: WhatsAppAccount) -> str:
@@ -41,28 +24,30 @@ def pause_words(account: WhatsAppAccount) -> str:
     return str(cause.words) if cause else account.pause_reason
 
 
-def _email_admins(account: WhatsAppAccount) -> None:
+def _report_pause(account: WhatsAppAccount) -> None:
+    def compose() -> list[str]:
+        return [
+            _("Sending is paused for %(number)s (%(tenant)s)")
+            % {"number": account, "tenant": account.tenant},
+            pause_words(account),
+            _("Customers' messages still arrive. Ours are kept for 24 hours, and go once this is mended."),
+            f"{settings.PUBLIC_URL}/admin/conversations/whatsappaccount/{account.id}/change/",
+        ]
+
     logger.warning("Number %s is paused: %s", account.id, account.pause_reason)
-    admins = Membership.objects.filter(tenant_id=account.tenant_id, role=Membership.Role.ADMIN)
-    with mail.get_connection() as connection:
-        for user in User.objects.filter(
-            Q(id__in=admins.values("user")) | Q(is_superuser=True), is_active=True
-        ):
-            with translation.override(user.language or settings.LANGUAGE_CODE):
-                subject, body = _words(account)
-            try:
-                mail.send_mail(subject, body, None, [user.email], connection=connection)
-            except SMTPRecipientsRefused:  # Trying again would only repeat the others' email.
-                logger.warning("The mail server refused the address of user %s", user.id)
+    email_admins(account.tenant_id, compose)
 
 
-def _words(account: WhatsAppAccount) -> tuple[str, str]:
-    names = {"number": account, "tenant": account.tenant}
-    subject = _("Sending is paused for %(number)s (%(tenant)s)") % names
-    paragraphs = [
-        f"{subject}.",
-        pause_words(account),
-        _("Customers' messages still arrive. Ours are kept for 24 hours, and go once this is mended."),
-        f"{settings.PUBLIC_URL}/admin/conversations/whatsappaccount/{account.id}/change/",
-    ]
-    return settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + " ".join(subject.split()), "\n\n".join(paragraphs)
+def _report_failed_events(endpoint: EventEndpoint) -> None:
+    def compose() -> list[str]:
+        names = {"endpoint": endpoint.public_name, "tenant": endpoint.tenant}
+        return [
+            _("Events did not reach %(endpoint)s (%(tenant)s)") % names,
+            _("They were tried for 3 days, and are no longer retried. Fix the endpoint, then replay them."),
+            f"{settings.PUBLIC_URL}/admin/conversations/eventendpoint/{endpoint.id}/change/",
+        ]
+
+    if endpoint.deliveries.filter(status=EventDelivery.Status.FAILED).exists():  # Unless replayed since
+        logger.warning("Events for endpoint %s ran out of retries", endpoint.id)
+        email_admins(endpoint.tenant_id, compose)
+        EventEndpoint.objects.filter(id=endpoint.id).update(alerted_at=clock.now())

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.files import File
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations import clock
@@ -69,7 +70,7 @@ def sync(account: WhatsAppAccount) -> int:
 
 
 def why_not_editable(template: Template) -> str:
-    if template.status not in (Template.APPROVED, "REJECTED", "PAUSED"):
+    if template.status not in (Template.APPROVED, Template.REJECTED, "PAUSED"):
         return _("Meta allows edits only to approved, rejected or paused templates.")
     layout = Layout(template.components, template.category)
     other_buttons = any(button["type"] not in template_drafts.MOST_OF_KIND for button in layout.buttons)
@@ -78,8 +79,12 @@ def why_not_editable(template: Template) -> str:
     return ""
 
 
+def numbers_of(template: Template) -> QuerySet[WhatsAppAccount]:
+    return WhatsAppAccount.objects.filter(tenant_id=template.tenant_id, waba_id=template.waba_id)
+
+
 def _account_of(template: Template) -> WhatsAppAccount:
-    numbers = WhatsAppAccount.objects.filter(tenant_id=template.tenant_id, waba_id=template.waba_id)
+    numbers = numbers_of(template)
     if account := numbers.filter(paused_at=None).first() or numbers.first():
         return account
     raise Refusal("no_number", _("No number of this template's WABA is connected."))
@@ -120,6 +125,7 @@ def _keep(
         "category": str(answer.get("category") or draft.category),
         "components": content["components"],
         "rejection_reason": "",
+        "rejection_detail": "",
         "status_at": started,
     }
     with transaction():

@@ -52,6 +52,8 @@ def _store(account: WhatsAppAccount, listed: list[dict[str, Any]], started: date
                 reason = _reason(item.get("rejected_reason"))
                 status = str(item.get("status", "")).upper()
                 changes.set(template, status=status, rejection_reason=reason, status_at=started)
+                if status != Template.REJECTED:
+                    changes.set(template, rejection_detail="")
         for key, template in ours.items():
             if key not in theirs and template.status_at <= started and template.status != Template.DELETED:
                 changes.set(template, status=Template.DELETED, status_at=started)
@@ -97,6 +99,11 @@ def apply_template_update(account: WhatsAppAccount, field: str, update: dict[str
     values = _told_by(field, update) if template and at >= clock.whole_second(template.status_at) else {}
     if template and values:
         Template.objects.filter(id=template.id).update(**values, status_at=max(at, template.status_at))
+    elif template and (detail := _rejection_detail(update)):
+        # A sync has overtaken this webhook, and learned of the rejection without its detail.
+        Template.objects.filter(id=template.id, status=Template.REJECTED, rejection_detail="").update(
+            rejection_detail=detail
+        )
     # An approval may follow an edit, whose new text the webhook does not carry.
     if not values or values.get("status") == Template.APPROVED:
         request_sync(account)
@@ -106,8 +113,8 @@ def _told_by(field: str, update: dict[str, Any]) -> dict[str, Any]:
     if field == "message_template_status_update" and (
         status := _STATUS_AFTER.get(update["event"], update["event"])
     ):
-        explained = (update.get("rejection_info") or {}).get("reason")
-        return {"status": status, "rejection_reason": _reason(explained or update.get("reason"))}
+        reason, detail = _reason(update.get("reason")), _rejection_detail(update)
+        return {"status": status, "rejection_reason": reason, "rejection_detail": detail}
     if field == "template_category_update":
         return {"category": update["new_category"]}
     if field == "message_template_quality_update":
@@ -117,3 +124,8 @@ def _told_by(field: str, update: dict[str, Any]) -> dict[str, Any]:
 
 def _reason(given: Any) -> str:
     return "" if given in (None, "NONE") else str(given)
+
+
+def _rejection_detail(update: dict[str, Any]) -> str:
+    info = update.get("rejection_info") or {}
+    return " ".join(str(info[part]) for part in ("reason", "recommendation") if info.get(part))

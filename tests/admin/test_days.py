@@ -99,10 +99,10 @@ def test_a_second_company(site, sign_in):
     go(page, "WhatsApp numbers", "Connect a number")
     page.get_by_label("Meta app").select_option(index=1)
     ids = {"Phone number id": SECOND["number"], "WhatsApp Business Account id": SECOND["waba"]}
-    submit(page, "Connect", {"Tenant": "Clínica", **ids, "Access token": SECOND["token"]})
+    submit(page, "Connect", {"Company": "Clínica", **ids, "Access token": SECOND["token"]})
     expect(page.locator("pre")).to_contain_text(site.shop["webhook_path"])
     go(page, "Users", "Add a user")
-    eva = {"Tenant": "Clínica", "Email": "eva@example.com", "Role": "Admin", "First password": PASSWORD}
+    eva = {"Company": "Clínica", "Email": "eva@example.com", "Role": "Admin", "First password": PASSWORD}
     submit(page, "Add a user", eva)
     expect(page.get_by_role("status")).to_contain_text("is added")
 

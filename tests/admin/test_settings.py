@@ -1,10 +1,17 @@
 """Tenant settings, saved replies, event endpoints and unapplied webhooks."""
 
+from datetime import timedelta
+
 import pytest
+import time_machine
 from django.forms import model_to_dict
 
+from conversations import clock
 from conversations.models import Customer, EventEndpoint, Label, Message, SavedReply, Tenant, UnappliedWebhook
+from conversations.posting.queue import record_and_claim
+from conversations.services.event_endpoints import register_endpoint
 from conversations.services.events import number_events
+from conversations.services.pause_alerts import send_next_alert
 from tests.factories import AccountFactory
 from tests.support.admin import admin_url, errors, trail
 from tests.support.world import incoming
@@ -105,3 +112,60 @@ def test_customers_are_searched_as_conversations_are(admin, shop, typed):
     shop.write(name="Ana")
     found = admin.get(admin_url(Customer), {"q": typed}).context["cl"].result_list
     assert [customer.name for customer in found] == ["Begoña Muñoz"]
+
+
+def test_keeping_messages_for_fewer_days_must_be_confirmed(admin, shop):
+    def days():
+        return Tenant.objects.get().retention_days
+
+    shop.write(hours_ago=24 * 100), shop.write(hours_ago=24 * 40), shop.write()
+    asked = admin.open(shop.tenant).send(retention_days=90)
+    assert "older than 90 days. Messages that go now: 1." in asked.answer.text
+    assert 'type="checkbox" name="confirmed_days" value="90"' in asked.answer.text
+    assert list(errors(asked.send().answer)) == ["confirmed_days"]
+    asked_again = asked.send(retention_days=30, confirmed_days=90)
+    assert "Messages that go now: 2." in asked_again.answer.text
+    assert ("confirmed_days" in asked_again.values, days()) == (False, None)
+
+    asked_again.send(confirmed_days=30)
+    assert days() == 30
+    admin.open(shop.tenant).send(retention_days=60)
+    assert days() == 60
+    assert list(errors(admin.open(shop.tenant).send(retention_days=3).answer)) == ["retention_days"]
+
+
+def test_a_company_takes_its_countrys_time_zone(operator, shop):
+    operator.open(Tenant).send(slug="sol", name="Sol", country="ni")
+    assert Tenant.objects.get(slug="sol").time_zone == "America/Managua"
+    assert f"{shop.tenant} has no time zone" in operator.get("/admin/").text
+    operator.open(shop.tenant).send(time_zone="Etc/UTC")
+    assert "has no time zone" not in operator.get("/admin/").text
+
+
+def test_events_that_run_out_of_retries_raise_an_alert_until_they_are_replayed(admin, shop, mailoutbox):
+    def miss_an_event():
+        shop.write()
+        number_events()
+        endpoint.deliveries.update(expires_at=clock.now())
+        assert record_and_claim(endpoint.id, {}, room=16) == []
+        while send_next_alert():
+            pass
+
+    endpoint = register_endpoint(
+        shop.agent, url="https://example.com/secret-path", types=["message.received"]
+    )
+    miss_an_event()
+    assert "did not reach example.com." in admin.get("/admin/").text
+    assert "Missed events" in admin.get(admin_url(EventEndpoint)).text
+    assert "1 event ran out of retries" in admin.read(endpoint)
+    (email,) = mailoutbox
+    assert email.to == [admin.user.email]
+    assert admin_url(EventEndpoint, "change", endpoint) in email.body and "secret-path" not in email.body
+
+    miss_an_event()
+    assert len(mailoutbox) == 1
+    with time_machine.travel(clock.now() + timedelta(hours=25)):
+        send_next_alert()
+    assert len(mailoutbox) == 2
+    admin.do(endpoint, "replay")
+    assert "ran out of retries" not in admin.get("/admin/").text

@@ -1,11 +1,14 @@
 import json
+from datetime import timedelta
 
 import pytest
+import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations.models import Template
+from conversations import clock
+from conversations.models import MediaFile, Template
 from conversations.sandbox.rules import template_design
 from conversations.services.template_sync import sync_templates
 from conversations.whatsapp.template_drafts import Button, Draft, from_meta, problems, to_meta
@@ -59,6 +62,61 @@ def test_a_media_header_needs_a_sample_of_its_kind(shop, write):
     assert "file" in errors(write(header_format="IMAGE", file=SimpleUploadedFile("a.png", b"%PDF-1.4")))
     assert write(header_format="DOCUMENT", file=SimpleUploadedFile("a.pdf", b"%PDF-1.4")).status_code == 302
     assert shop.template("listo").components[0]["example"]["header_handle"][0].startswith("4::")
+
+
+def test_the_sample_file_outlives_our_errors_and_metas(admin, shop):
+    admin.do(shop.template(), "remove")
+    sample = SimpleUploadedFile("catálogo.pdf", b"%PDF-1.4")
+    tab = admin.open(Template).send(**{**PLAIN, "name": "Mal"}, header_format="DOCUMENT", file=sample)
+    tab = tab.send(name="seguimiento")
+    assert "blocked for 30 days" in errors(tab.answer)["__all__"]
+    assert "catálogo.pdf is kept" in tab.answer.text
+
+    assert tab.send(name="listo").answer.status_code == 302
+    assert shop.template("listo").components[0]["example"]["header_handle"]
+    assert MediaFile.objects.get().discarded
+
+
+def test_the_editor_takes_no_other_stored_file_as_its_sample(admin, shop, write):
+    write(name="Mal", header_format="DOCUMENT", file=SimpleUploadedFile("a.pdf", b"%PDF-1.4"))
+    assert "file" in errors(write(header_format="DOCUMENT", kept_file=MediaFile.objects.get().id))
+
+
+def test_the_preview_of_an_edit_knows_the_templates_name(admin, shop):
+    tab = admin.open(shop.template(), "edit")
+    assert "Give the template a name" not in admin.post(admin_url(Template, "preview"), tab.values).text
+
+
+def test_a_stale_edit_does_not_undo_another_admins(admin, shop, write):
+    write()
+    template = review(shop, "REJECTED", reason="SCAM")
+    tab = admin.open(template, "edit")
+    admin.open(template, "edit").send(body="Hola {{1}},\r\nya está.", example_body_1="Ana")
+    review(shop, "REJECTED", reason="SCAM")
+
+    refused = tab.send(footer="Gracias")
+    assert refused.is_refused_as_stale
+    assert refused.send().answer.status_code == 302
+    texts = [part["text"] for part in shop.template("listo").components]
+    assert texts == ["Hola {{1}},\nya está.", "Gracias"]
+
+
+@pytest.mark.parametrize("seconds_late", [0, 60])
+def test_metas_detailed_rejection_stays_until_the_template_is_mended(admin, shop, write, seconds_late):
+    write()
+    template = review(shop, "REJECTED", reason="INVALID_FORMAT")
+    Template.objects.update(status_at=template.status_at + timedelta(seconds=seconds_late))
+    verdict = {
+        **{"event": "REJECTED", "reason": "INVALID_FORMAT", "message_template_id": template.meta_id},
+        "rejection_info": {"reason": "Two variables touch.", "recommendation": "Separate them."},
+    }
+    shop.post({"field": "message_template_status_update", "value": verdict})
+    with time_machine.travel(clock.now() + timedelta(hours=1)):
+        sync_templates(shop.account)
+        assert "Two variables touch. Separate them." in admin.read(template)
+        shop.meta.set_template_status(shop.account.waba_id, "listo", "APPROVED")
+        sync_templates(shop.account)
+        assert "Two variables" not in admin.read(template)
 
 
 def test_a_one_time_code_takes_metas_wording(admin, shop, write):

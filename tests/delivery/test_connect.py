@@ -61,7 +61,7 @@ def test_numbers_with_one_app_secret_share_a_webhook_path(connect):
 
 def test_a_number_never_changes_tenant(connect):
     connect()
-    with pytest.raises(CommandError, match="never changes tenant"):
+    with pytest.raises(CommandError, match="belongs to another company"):
         connect(tenant="other")
 
 

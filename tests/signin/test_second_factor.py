@@ -4,7 +4,8 @@ import pytest
 from allauth.mfa.models import Authenticator
 from django.core.management import call_command
 
-from tests.factories import UserFactory
+from conversations.models import AuditEntry
+from tests.factories import PASSWORD, MembershipFactory, UserFactory
 from tests.signin.support import app_code, is_signed_in, passes_second_factor, sign_in, turn_on_second_factor
 
 pytestmark = pytest.mark.django_db
@@ -43,3 +44,21 @@ def test_the_operator_removes_a_lost_second_factor(client):
     call_command("reset_second_factor", email=user.email, stdout=StringIO())
     sign_in(client, user.email)
     assert is_signed_in(client)
+
+
+@pytest.mark.once
+@pytest.mark.django_db(transaction=True)  # allauth signals after the commit.
+def test_the_audit_trail_follows_the_second_factor(client):
+    member = MembershipFactory()
+    user = member.user
+    _, recovery_codes = turn_on_second_factor(client, user)
+    passes_second_factor(client, user, "000000")
+    passes_second_factor(client, user, recovery_codes[0])
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
+    client.post("/accounts/2fa/recovery-codes/generate/")
+    client.post("/accounts/2fa/totp/deactivate/")
+    entries = AuditEntry.objects.filter(tenant=member.tenant).exclude(action="signed_in").order_by("id")
+    assert [entry.action for entry in entries] == [
+        *("second_factor_on", "second_factor_failed", "recovery_code_used"),
+        *("recovery_codes_made", "second_factor_off"),
+    ]

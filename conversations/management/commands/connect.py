@@ -23,6 +23,9 @@ class Command(base.Command):
             "--country",
             help="such as EC, for phones without +; at first, the number's",
         )
+        parser.add_argument(
+            "--time-zone", metavar="ZONE", help="such as America/Lima; at first, the country's"
+        )
         parser.add_argument("--throughput", type=int, help="messages a second; 80 for a new number")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -31,6 +34,7 @@ class Command(base.Command):
             phone_number_id=options["phone_number_id"],
             waba_id=options["waba_id"],
             country=options["country"],
+            time_zone=options["time_zone"],
             throughput=options["throughput"],
             access_token=base.read_secret("WHATSAPP_ACCESS_TOKEN", "Access token"),
             app_secret=base.read_secret("WHATSAPP_APP_SECRET", "App secret"),
@@ -43,6 +47,9 @@ class Command(base.Command):
             self.stdout.write(f"Phones typed without + are read in {country}. --country changes that.")
         else:
             self.stdout.write("This number names no country, so phones need a + until you give --country.")
+        self.stdout.write(
+            f"Campaigns and reports use {account.tenant.time_zone} time. --time-zone changes that."
+        )
         self.stdout.write(
             f"Connected {account} to {account.tenant.slug}, with {templates} templates.\n"
             "In your app at Meta, under WhatsApp > Configuration, enter:\n"

@@ -1,10 +1,9 @@
 from typing import Any
 
-from allauth.mfa.models import Authenticator
 from django.core.management.base import CommandError, CommandParser
 
 from conversations.management import base
-from conversations.services import audit
+from conversations.services import second_factor
 from conversations.services.users import find_user
 
 
@@ -16,7 +15,6 @@ class Command(base.Command):
 
     def handle(self, *args: Any, email: str, **options: Any) -> None:
         user = find_user(email)
-        if user is None or not Authenticator.objects.filter(user=user).delete()[0]:
+        if user is None or not second_factor.remove(user, by=None):
             raise CommandError(f"No user {email} has a second factor.")
-        audit.record_for_account(audit.Action.CHANGED, user, by=None, detail="second factor removed")
         self.stdout.write(f"{user.email} now signs in with no second factor.")
