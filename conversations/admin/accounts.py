@@ -8,11 +8,11 @@ from django.utils.translation import gettext_lazy as _
 from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import SecretField, ago, badge, tenant_field
 from conversations.admin.pages import posted
-from conversations.admin.scope import any_out_of_reach, within_reach
+from conversations.admin.scope import any_out_of_reach, user_of, within_reach
 from conversations.admin.snapshots import Facts
 from conversations.encryption import UnreadableSecret
 from conversations.models import MetaApp, Tenant, WhatsAppAccount
-from conversations.services import accounts, checkups, number_health, template_authoring
+from conversations.services import accounts, checkups, number_health, number_removal, template_authoring
 from conversations.services.audit import Action
 from conversations.services.pause_alerts import pause_words
 from conversations.services.refusals import Invalid, Refusal
@@ -52,12 +52,16 @@ class TokenForm(forms.Form):
     access_token = SecretField(_("New access token"), help_text=TOKEN_HELP)
 
 
+class RemoveForm(forms.Form):
+    phone_number_id = forms.CharField(label=_("To confirm, type its phone number id"))
+
+
 @register(WhatsAppAccount)
 class AccountAdmin(TenantAdmin[WhatsAppAccount]):
     purpose = _("The business numbers that send and receive.")
     add_words = _("Connect a number")
     allows = ("add", "change")
-    row_pages = ("checkup", "token", "resume", "subscribe", "sync")
+    row_pages = ("checkup", "token", "resume", "subscribe", "sync", "remove")
     list_display = ("number", "state", "quality", "throughput", "last_webhook")
     search_fields = ("verified_name", "display_phone_number", "phone_number_id", "waba_id")
     ordering = ("created_at",)
@@ -85,6 +89,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
             "token": _("Replace the token"),
             "sync": _("Sync templates"),
             "subscribe": _("Subscribe again"),
+            "remove": _("Remove"),
         }
         return [(words, self.url(page, row)) for page, words in pages.items()]
 
@@ -97,7 +102,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
             "facts": {
                 _("Status"): self.state(row),
                 _("Quality"): self.quality(row),
-                _("Tenant"): row.tenant,
+                _("Company"): row.tenant,
                 _("Phone number id"): row.phone_number_id,
                 _("WABA id"): row.waba_id,
                 "whatsapp_account_id": row.id,
@@ -120,7 +125,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
             elif (known := accounts.find_app(app_secret)) and any_out_of_reach(request, known.accounts.all()):
                 # Connecting would replace the verify token that the others rely on.
                 raise Invalid(
-                    "app_secret", str(_("Other tenants use that app. Ask the operator to connect it."))
+                    "app_secret", str(_("Other companies use that app. Ask the operator to connect it."))
                 )
             account = accounts.connect_number(
                 tenant_slug=tenant.slug, app_secret=app_secret, verify_token=verify_token, **ids
@@ -178,6 +183,28 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
 
         words = _("Reads the templates from Meta now. This also happens by itself every hour.")
         return self.confirm(request, account, sync, _("Sync templates"), words)
+
+    def remove(self, request: HttpRequest, account: WhatsAppAccount) -> HttpResponse:
+        def remove(phone_number_id: str) -> HttpResponse:
+            if phone_number_id != account.phone_number_id:
+                raise Invalid("phone_number_id", str(_("That is not this number's id.")))
+            number_removal.remove_number(account, by=user_of(request))
+            return self.done(request, _("Removed: %s.") % account)
+
+        words = _(
+            "This deletes its conversations, files and campaigns here, for good. Unsent messages do not go. "
+            "Nothing changes at Meta, and any company can then connect the number."
+        )
+        facts = {
+            _("Number"): account,
+            _("Company"): account.tenant,
+            _("Phone number id"): account.phone_number_id,
+            _("Conversations"): number_removal.conversations_of(account).count(),
+        }
+        form, title = RemoveForm(posted(request)), _("Remove the number")
+        return self.ask(
+            request, form, remove, facts=facts, original=account, title=title, words=words, danger=True
+        )
 
 
 def quality_badge(rating: str) -> str:

@@ -58,7 +58,7 @@ def test_a_refused_token_is_not_stored_or_sent_back(connect, shop):
 def test_an_app_that_others_share_is_joined_and_never_changed(connect, admin, shop, world):
     app = shop.account.app
     world.add_shop(app=app)
-    assert "Other tenants" in errors(connect(app_secret=app.secret, verify_token="mine now"))["app_secret"]
+    assert "Other companies" in errors(connect(app_secret=app.secret, verify_token="mine now"))["app_secret"]
     assert admin.do(app, "change", verify_token="mine now").status_code == 403
     assert connect(app=app.id, verify_token="mine now").status_code == 302
     assert (MetaApp.objects.get().verify_token, app.accounts.count()) == ("verify-me", 3)
