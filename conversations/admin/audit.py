@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from django.contrib import admin
@@ -8,7 +9,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
-from conversations.models import AuditEntry
+from conversations.models import AuditEntry, Conversation
 
 
 class AboutFilter(admin.SimpleListFilter):
@@ -23,6 +24,10 @@ class AboutFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
         kind, _colon, row_id = (self.value() or "").partition(":")
+        if kind == "customer":
+            # Their entries name the conversation, whose id outlives a merge.
+            entries = queryset.filter(target_type="conversation")
+            return entries.filter(target_id__in=_conversation_ids(row_id)) if row_id else entries
         return queryset.filter(**{k: v for k, v in (("target_type", kind), ("target_id", row_id)) if v})
 
 
@@ -47,6 +52,14 @@ class AuditAdmin(TenantAdmin[AuditEntry]):
         return f"{_kind(entry.target_type)}: {entry.target_name}" if entry.target_type else ""
 
 
+def _conversation_ids(customer_id: str) -> list[str]:
+    try:
+        found = Conversation.objects.filter(customer=UUID(customer_id)).values_list("id", "merged__id")
+    except ValueError:
+        return []
+    return [str(each) for pair in found for each in pair if each]
+
+
 def _kind(model_name: str) -> str:
-    model = apps.all_models["conversations"].get(model_name)
+    model = apps.all_models["conversations"].get("customer" if model_name == "conversation" else model_name)
     return str(capfirst(model._meta.verbose_name)) if model else model_name

@@ -13,7 +13,7 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import Customer
-from conversations.services import personal_data, search
+from conversations.services import person_search, search
 from conversations.services.customer_erasure import erase
 from conversations.services.customer_export import write_export
 from conversations.services.personal_data import Person
@@ -98,4 +98,4 @@ class CustomerAdmin(TenantAdmin[Customer]):
 
 
 def _person(customer: Customer) -> Person:
-    return personal_data.by_conversation(customer.tenant_id, customer.conversation.id)
+    return person_search.by_conversation(customer.tenant_id, customer.conversation.id)

@@ -4,8 +4,9 @@ from uuid import UUID
 from django.core.management.base import CommandError, CommandParser
 
 from conversations.management import base
-from conversations.services import personal_data
+from conversations.services import person_search
 from conversations.services.personal_data import Person
+from conversations.services.personal_webhooks import webhooks_about
 
 
 class CustomerCommand(base.Command):
@@ -18,8 +19,10 @@ class CustomerCommand(base.Command):
     def find_person(self, options: dict[str, Any]) -> Person:
         tenant = base.get_tenant(options["tenant"])
         if options["conversation"]:
-            return personal_data.by_conversation(tenant.id, options["conversation"])
-        person = personal_data.by_phone(tenant, options["phone"])
-        if not person.is_known():
-            raise CommandError(f"{tenant.slug} holds nothing on that phone.")
-        return person
+            return person_search.by_conversation(tenant.id, options["conversation"])
+        person = person_search.by_phone(tenant, options["phone"])
+        if person.is_known() or any(webhooks_about(person)):
+            return person
+        if earlier := person_search.earlier_owner(tenant.id, person.searched_phone_key or ""):
+            raise CommandError(f"A customer gave that phone up. To reach them, use --conversation {earlier}.")
+        raise CommandError(f"{tenant.slug} holds nothing on that phone.")

@@ -1,7 +1,10 @@
 """Erases one person for good: conversations, files, events, campaign rows and stored webhooks."""
 
+from collections import Counter
+
 import orjson
-from django.db.models import F
+from django.db.models import F, Q
+from django.db.models.functions import Greatest
 
 from conversations import clock
 from conversations.db.changes import Raced, retry_races, transaction
@@ -15,9 +18,10 @@ from conversations.models import (
     StoredWebhook,
     User,
 )
-from conversations.services import access, audit, discarded_files, events, idempotency, personal_data
+from conversations.services import access, audit, discarded_files, events, idempotency, person_search
 from conversations.services.personal_data import Person
 from conversations.services.personal_webhooks import webhooks_about
+from conversations.services.shapes import Json
 from conversations.services.turns import wait_for_turn
 
 
@@ -29,7 +33,9 @@ def erase(person: Person, *, by: User | None, forget_opt_out: bool = False) -> N
         wait_for_turn("webhooks")
         campaigns = Campaign.objects.filter(id__in=person.campaign_rows().values("campaign"))
         list(campaigns.select_for_update(no_key=True).order_by("id").values_list("id"))
-        person = personal_data.find(person.tenant_id, person.phone_key, *(c.id for c in person.conversations))
+        person = person_search.find(
+            person.tenant_id, person.searched_phone_key, *(c.id for c in person.conversations)
+        )
         locked = access.lock_conversations([conversation.id for conversation in person.conversations])
         if len(locked) != len(person.conversations):
             raise Raced
@@ -62,19 +68,35 @@ def _drop_from_webhooks(person: Person) -> None:
 
 
 def _drop_from_campaigns(person: Person) -> None:
-    counted = person.campaign_rows().exclude(state__in=CampaignRow.LEFT_OUT).values("campaign")
-    Campaign.objects.filter(id__in=counted, recipient_count__gt=0).update(
-        recipient_count=F("recipient_count") - 1
-    )
+    counted = person.campaign_rows().exclude(state__in=CampaignRow.LEFT_OUT)
+    for campaign_id, rows in Counter(counted.values_list("campaign", flat=True)).items():
+        Campaign.objects.filter(id=campaign_id).update(
+            recipient_count=Greatest(F("recipient_count") - rows, 0)
+        )
     person.campaign_rows().delete()
 
 
 def _blank_first_answers(person: Person) -> None:
     """The keys stay, or a caller that retries would message the customer again."""
+    cutoff = clock.now() - 2 * idempotency.KEPT_FOR
     recent = Notification.objects.filter(
-        conversation__in=person.conversations, created_at__gte=clock.now() - 2 * idempotency.KEPT_FOR
+        Q(created_at__gte=cutoff) | Q(due_at__gte=cutoff),  # A resend makes an old one due again.
+        conversation__in=person.conversations,
     )
-    if ids := [str(pk) for pk in recent.values_list("pk", flat=True)]:
-        for key in IdempotencyKey.objects.filter(tenant=person.tenant_id, answer__notification_id__in=ids):
-            key.answer = {name: key.answer[name] for name in ("notification_id", "status")}
-            key.save(update_fields=["answer"])
+    ids = {str(pk) for pk in recent.values_list("pk", flat=True)}
+
+    def blanked(answer: Json) -> Json:
+        if "results" in answer:
+            return {**answer, "results": [blanked(result) for result in answer["results"]]}
+        if answer.get("notification_id") in ids:
+            return {name: answer[name] for name in ("notification_id", "status")}
+        if "error" in answer and any(
+            phone.is_typed_in(answer["error"]["message"]) for phone in person.phones
+        ):
+            return {"error": {**answer["error"], "message": "The details were erased."}}
+        return answer
+
+    keys = IdempotencyKey.objects.filter(tenant=person.tenant_id)
+    for key in keys.filter(Q(answer__notification_id__in=ids) | Q(answer__has_key="results")).iterator(100):
+        if (answer := blanked(key.answer)) != key.answer:
+            keys.filter(id=key.id).update(answer=answer)

@@ -2,40 +2,44 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from conversations.models import (
-    CampaignRow,
-    Conversation,
-    CustomerAlias,
-    Event,
-    MarketingConsent,
-    MediaFile,
-    Message,
-    Tenant,
-    User,
-)
-from conversations.services import access, audit, events
-from conversations.services.actors import Actor
-from conversations.services.phones import parse_phone, phone_key
+from conversations import clock
+from conversations.models import CampaignRow, Conversation, Event, MarketingConsent, MediaFile, Message, User
+from conversations.services import audit, events
 
 TELLING_DIGITS = 8  # The end of a phone, which is the same however its start was typed
 
 
 @dataclass(frozen=True)
-class Person:
-    tenant_id: UUID
-    phone_key: str | None
-    conversations: list[Conversation]  # One for each of the tenant's numbers that knows them
-    user_ids: set[str]
+class OwnedPhone:
+    """A phone, and the period in which it was this person's. None is no limit."""
 
-    @property
-    def addresses(self) -> set[str]:
-        """Not a phone that they gave up, which may be someone else's now."""
-        return self.user_ids | {self.phone_key} if self.phone_key else self.user_ids
+    key: str
+    since: datetime | None = None
+    until: datetime | None = None
+    listed_until: datetime | None = None  # A list that was uploaded before then still means them.
+
+    def was_theirs(self, at: datetime) -> bool:
+        return (self.since is None or self.since <= at) and (self.until is None or at < self.until)
+
+    def is_typed_in(self, text: str) -> bool:
+        return self.key[-TELLING_DIGITS:] in re.sub(r"\D", "", text)
+
+
+@dataclass(frozen=True)
+class Person:
+    """What `person_search` found."""
+
+    tenant_id: UUID
+    searched_phone_key: str | None
+    conversations: list[Conversation]
+    user_ids: set[str]
+    phones: list[OwnedPhone]
 
     def is_known(self) -> bool:
         return bool(self.conversations) or self.campaign_rows().exists() or self.consents().exists()
@@ -44,28 +48,27 @@ class Person:
         return Message.objects.filter(conversation__in=self.conversations)
 
     def consents(self) -> QuerySet[MarketingConsent]:
-        return MarketingConsent.objects.filter(tenant=self.tenant_id, address__in=self.addresses)
+        theirs = Q(address__in=self.user_ids)
+        for phone in self.phones:
+            theirs |= Q(address=phone.key) & _between(
+                "changed_at", phone.since and clock.whole_second(phone.since), phone.until
+            )
+        return MarketingConsent.objects.filter(theirs, tenant=self.tenant_id)
 
     def campaign_rows(self) -> QuerySet[CampaignRow]:
-        theirs = Q(phone_key__in=self.addresses) | Q(id__in=self._unread_row_ids)
-        return CampaignRow.objects.filter(theirs, campaign__tenant=self.tenant_id)
+        return CampaignRow.objects.filter(id__in=self._row_ids)
 
     @cached_property
-    def _unread_row_ids(self) -> list[int]:
-        """Rows that hold their phone though it was not read: mistyped, or in a column not yet chosen."""
-        if not self.phone_key:
-            return []
-        ending = self.phone_key[-TELLING_DIGITS:]
-        unread = CampaignRow.objects.filter(campaign__tenant=self.tenant_id, phone_key="")
-        rows = unread.values_list("id", "cells", "campaign__phone_column").iterator()
-        return [
-            row_id
-            for row_id, cells, column in rows
-            if any(
-                ending in re.sub(r"\D", "", cell)
-                for cell in (cells if column is None else cells[column : column + 1])
-            )
-        ]
+    def _row_ids(self) -> list[int]:
+        """A row that was sent belongs to the conversation that got it. Any other goes by its phone."""
+        sent = CampaignRow.objects.filter(notification__conversation__in=self.conversations)
+        ids = list(sent.values_list("id", flat=True))
+        for phone in self.phones:
+            uploaded = _between("campaign__created_at", phone.since, phone.listed_until)
+            unsent = CampaignRow.objects.filter(uploaded, campaign__tenant=self.tenant_id, notification=None)
+            ids += unsent.filter(phone_key=phone.key).values_list("id", flat=True)
+            ids += _mistyped_row_ids(unsent.filter(phone_key=""), phone)
+        return ids
 
     def events(self) -> QuerySet[Event]:
         return events.about([conversation.id for conversation in self.conversations]).filter(
@@ -86,19 +89,15 @@ class Person:
             audit.record(action, tenant_id=self.tenant_id, by=by, target=conversation)
 
 
-def by_phone(tenant: Tenant, typed: str) -> Person:
-    return find(tenant.id, phone_key(parse_phone(typed, tenant.country, field="phone")))
+def _between(field: str, since: datetime | None, until: datetime | None) -> Q:
+    limits = {f"{field}__gte": since, f"{field}__lt": until}
+    return Q(**{lookup: limit for lookup, limit in limits.items() if limit})
 
 
-def by_conversation(tenant_id: UUID, conversation_id: UUID) -> Person:
-    conversation = access.get_conversation(Actor(tenant_id), conversation_id)
-    return find(tenant_id, conversation.customer.phone_key, conversation.id)
-
-
-def find(tenant_id: UUID, key: str | None, *conversation_ids: UUID) -> Person:
-    """Whoever has this phone or these conversations, on all of the tenant's numbers."""
-    ours = Conversation.objects.filter(tenant=tenant_id).select_related("customer", "account")
-    found = {*ours.filter(id__in=conversation_ids), *(ours.filter(customer__phone_key=key) if key else ())}
-    aliases = CustomerAlias.objects.filter(conversation__in=found).exclude(value__startswith="+")
-    conversations = sorted(found, key=lambda conversation: conversation.id)
-    return Person(tenant_id, key, conversations, set(aliases.values_list("value", flat=True)))
+def _mistyped_row_ids(unread: QuerySet[CampaignRow], phone: OwnedPhone) -> list[int]:
+    """Rows that hold the phone though it was not read: mistyped, or in a column not yet chosen."""
+    return [
+        row_id
+        for row_id, cells, column in unread.values_list("id", "cells", "campaign__phone_column").iterator()
+        if any(map(phone.is_typed_in, cells if column is None else cells[column : column + 1]))
+    ]

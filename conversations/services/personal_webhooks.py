@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -9,7 +10,7 @@ from django.db.models import Q, QuerySet
 from conversations.models import StoredWebhook, UnappliedWebhook, WhatsAppAccount
 from conversations.services.personal_data import Person
 from conversations.services.phones import search_spellings
-from conversations.whatsapp.webhooks import ADDRESS_KEYS, Item, Malformed, split
+from conversations.whatsapp.webhooks import Item, Malformed, split
 
 
 class Found(NamedTuple):
@@ -21,31 +22,46 @@ class Found(NamedTuple):
 
 
 def webhooks_about(person: Person) -> Iterator[Found]:
-    spellings = person.addresses.union(search_spellings(person.phone_key).split() if person.phone_key else ())
-    if not spellings:
+    if not (person.user_ids or person.phones):
         return
-    named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings))})(?!\w)".encode())
-    numbers = dict(
-        WhatsAppAccount.objects.filter(tenant=person.tenant_id).values_list("phone_number_id", "app")
-    )
+    accounts = {
+        each.phone_number_id: each for each in WhatsAppAccount.objects.filter(tenant=person.tenant_id)
+    }
+    phones = {phone: _pattern({phone.key, *search_spellings(phone.key).split()}) for phone in person.phones}
+    user_ids = [_pattern(person.user_ids)] if person.user_ids else []
+    identified_in = {each.account.waba_id for each in person.conversations if each.customer.user_id}
 
-    def is_theirs(item: Item) -> bool:
+    def is_theirs(item: Item, received_at: datetime) -> bool:
         """Not their message to another tenant, nor another customer's that quotes their phone."""
-        fields = item.data if isinstance(item.data, dict) else {}
-        parties = " ".join(str(fields[key]) for key in ADDRESS_KEYS if fields.get(key))
-        return item.phone_number_id in numbers and bool(named.search(parties.encode() or item.as_body()))
+        if (account := accounts.get(item.phone_number_id or "")) is None:
+            return False
+        parties = " ".join(item.addresses).encode() or item.as_body()
+        if any(pattern.search(parties) for pattern in user_ids):
+            return True
+        has_user_id = not all(map(str.isdigit, item.addresses))
+        if has_user_id and account.waba_id in identified_in:
+            return False  # It has another user id, so the phone has a new owner.
+        return any(phone.was_theirs(received_at) and phones[phone].search(parties) for phone in phones)
 
     kept = UnappliedWebhook.objects.filter(Q(tenant=person.tenant_id) | Q(tenant=None))
     sources: tuple[QuerySet[Any], ...] = (StoredWebhook.objects.all(), kept)
-    for webhook in (row for rows in sources for row in rows.filter(app__in=numbers.values()).iterator(100)):
+    apps = {account.app_id for account in accounts.values()}
+    for webhook in (row for rows in sources for row in rows.filter(app__in=apps).iterator(100)):
         body = bytes(webhook.body)
-        if not named.search(body):
+        if not any(pattern.search(body) for pattern in (*user_ids, *phones.values())):
             continue
         try:
             items = split(body)
         except Malformed:
-            if any(number.encode() in body for number in numbers):
+            if any(number.encode() in body for number in accounts):
                 yield Found(webhook, [], [])
             continue
-        if theirs := [item for item in items if is_theirs(item)]:
-            yield Found(webhook, theirs, [item for item in items if not is_theirs(item)])
+        found = Found(webhook, [], [])
+        for item in items:
+            (found.theirs if is_theirs(item, webhook.received_at) else found.others).append(item)
+        if found.theirs:
+            yield found
+
+
+def _pattern(spellings: set[str]) -> re.Pattern[bytes]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings))})(?!\w)".encode())

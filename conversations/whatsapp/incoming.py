@@ -66,9 +66,7 @@ Incoming = IncomingMessage | Receipt | Preference
 
 def read_item(item: Item, received_at: datetime) -> list[Incoming]:
     """Empty for what needs no action. Raises Malformed."""
-    data = item.data
-    if not isinstance(data, dict):
-        raise Malformed(StoredError.NOT_AN_OBJECT)
+    data = _required_object(item.data)
     if item.field == "standby":
         raise Malformed(StoredError.OTHER_RESPONDER)
     match item.kind:
@@ -101,6 +99,12 @@ def _phone(value: Any) -> str | None:
 
 def _object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _required_object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Malformed(StoredError.NOT_AN_OBJECT)
+    return value
 
 
 def _person(item: Item, wa_id: Any, user_id: Any) -> Person:
@@ -191,9 +195,9 @@ def _preference(item: Item, received_at: datetime) -> Preference:
 
 def _history(chunk: dict[str, Any], received_at: datetime) -> Iterator[IncomingMessage]:
     for thread in chunk.get("threads") or []:
-        context = _object(thread.get("context"))
+        context = _object(_required_object(thread).get("context"))
         person = Person(_phone(context.get("wa_id") or thread.get("id")), _id(context.get("user_id")))
-        for data in thread.get("messages") or []:
+        for data in map(_required_object, thread.get("messages") or []):
             sender = {_phone(data.get("from")), _id(data.get("from_user_id"))} - {None}
             from_business = not sender & {person.phone, person.user_id}
             yield _message(data, person, received_at, from_business=from_business, imported=True)

@@ -11,7 +11,6 @@ import orjson
 from conversations.stored_errors import StoredError
 from conversations.text import load_json
 
-# The lists in a change's value whose members are items.
 # Where an item names the customer whom it is from or for.
 ADDRESS_KEYS = (
     "from_user_id",
@@ -23,6 +22,7 @@ ADDRESS_KEYS = (
     "recipient_id",
     "wa_id",
 )
+# The lists in a change's value whose members are items.
 LISTS = ("messages", "statuses", "message_echoes", "user_preferences", "calls", "history", "state_sync")
 _MESSAGES_KEY = re.compile(rb'"messages"\s*:')
 
@@ -48,6 +48,11 @@ class Item:
     def phone_number_id(self) -> str | None:
         metadata = self.value.get("metadata")
         return str(metadata.get("phone_number_id")) if isinstance(metadata, dict) else None
+
+    @property
+    def addresses(self) -> list[str]:
+        """The phones and user ids of the parties. Empty for an item that keeps them somewhere else."""
+        return _addresses(self.kind, self.data)
 
     def as_body(self) -> bytes:
         """A webhook that holds this item alone."""
@@ -84,25 +89,59 @@ def _items_of(entry: Any) -> Iterator[Item]:
         lists = {kind: value.pop(kind) for kind in LISTS if kind in value}
         if not lists:
             yield Item(heading, field, value, "", value)
-        contacts = _contacts_by_address(value.get("contacts"))
-        for kind, members in lists.items():
-            for data in members if isinstance(members, list) else [members]:
-                yield Item(heading, field, _with_own_contacts(value, contacts, data), kind, data)
+        members = [(kind, data) for kind, listed in lists.items() for data in _members(kind, listed)]
+        cards = _cards_by_address(value.get("contacts"), shared=len(members) > 1)
+        for kind, data in members:
+            yield Item(heading, field, _with_own_card(value, cards, kind, data), kind, data)
 
 
-def _contacts_by_address(contacts: Any) -> dict[str, Any]:
-    if not isinstance(contacts, list) or len(contacts) < 2:
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _members(kind: str, listed: Any) -> list[Any]:
+    if kind == "history":
+        return [part for chunk in _as_list(listed) for part in _split_history(chunk)]
+    return _as_list(listed)
+
+
+def _split_history(chunk: Any) -> Iterator[Any]:
+    """A chunk holds many customers' threads. Each part has a chunk's shape, and one message."""
+    if not isinstance(chunk, dict) or not chunk.get("threads"):
+        yield chunk
+        return
+    for thread in _as_list(chunk["threads"]):
+        if isinstance(thread, dict) and thread.get("messages"):
+            for message in _as_list(thread["messages"]):
+                yield {**chunk, "threads": [{**thread, "messages": [message]}]}
+        else:
+            yield {**chunk, "threads": [thread]}
+
+
+def _addresses(kind: str, data: Any) -> list[str]:
+    match kind, data:
+        case "history", {"threads": [dict(thread)]}:
+            return _addresses("", {"to": thread.get("id")}) + _addresses("", thread.get("context"))
+        case _, dict():
+            return [str(data[key]).lstrip("+") for key in ADDRESS_KEYS if data.get(key)]
+    return []
+
+
+def _cards_by_address(contacts: Any, *, shared: bool) -> dict[str, Any]:
+    """Empty in the usual case of one item with one card, which needs no sorting out."""
+    if not isinstance(contacts, list) or (len(contacts) < 2 and not shared):
         return {}
-    cards = [card for card in contacts if isinstance(card, dict)]
-    return {str(card[key]): card for card in cards for key in ("wa_id", "user_id") if card.get(key)}
+    return {address: card for card in contacts for address in _addresses("", card)}
 
 
-def _with_own_contacts(value: dict[str, Any], contacts: dict[str, Any], data: Any) -> dict[str, Any]:
+def _with_own_card(value: dict[str, Any], cards: dict[str, Any], kind: str, data: Any) -> dict[str, Any]:
     """In a change with many senders, an item carries only its own sender's card."""
-    if not contacts or not isinstance(data, dict):
+    if not cards:
         return value
-    own = [contacts[str(data[key])] for key in ADDRESS_KEYS if str(data.get(key)) in contacts]
-    return {**value, "contacts": own[:1]}
+    addresses = _addresses(kind, data)
+    if not addresses and len(value["contacts"]) == 1:
+        return value  # Only the card says who it is from.
+    return {**value, "contacts": [cards[address] for address in addresses if address in cards][:1]}
 
 
 def read_time(seconds: Any, *, latest: datetime) -> datetime:
