@@ -94,6 +94,7 @@ def history(db: Db, count: int, messages_each: int) -> None:
             db, "message", "direction = 'inbound'", 0, count * messages_each, id=_id("message"),
             conversation_id=_id("conversation", owner), occurred_at=said_at, position=_micros(said_at),
             payload=f"jsonb_build_object('body', {text})", search_text=_folded(text), needs_reply="n % 2 = 0",
+            is_waiting=f"({owner}) % 50 = 0 AND n % {messages_each} = 0", covered_by="NULL",
             direction="CASE WHEN n % 2 = 0 THEN 'inbound' ELSE 'outbound' END",
             author="CASE WHEN n % 2 = 0 THEN '' ELSE 'ai' END", wamid="CASE WHEN n % 2 = 0 THEN 'wamid.' || n END",
         )  # fmt: skip

@@ -82,6 +82,7 @@ _GET = _tool(
     "get_conversation",
     "Get a conversation",
     "Get one conversation's customer, 24-hour window and handler, without its messages. "
+    "If scheduled_reply_at is set, a reply is already scheduled: do not write it again. "
     "When the window is closed or closes within the hour, fallback_templates lists the templates that "
     "reply_to_conversation can send, each with its id, its text and the parameters to fill in.",
     {"id": _ID},

@@ -23,8 +23,10 @@ _CONVERSATION: Schema = {
     "customer_name": _TEXT_OR_NULL,
     "whatsapp_account_id": _TEXT,
     **_WINDOW,
+    "status": _TEXT,
     "handled_by": _TEXT_OR_NULL,
     "awaiting_reply": _FLAG,
+    "scheduled_reply_at": _TEXT_OR_NULL,
 }
 _PARAMETER = _object({"name": _TEXT, "component": _TEXT, "type": _TEXT})
 _TEMPLATE = _object(

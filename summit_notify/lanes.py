@@ -21,6 +21,7 @@ from conversations.services.events import number_events
 from conversations.services.pause_alerts import send_next_alert
 from conversations.services.read_receipts import send_next_receipt
 from conversations.services.template_sync import sync_next_due
+from conversations.services.timeouts import apply_timeouts
 from conversations.upkeep.pruning import prune
 from conversations.wakeups import Lane
 from summit_notify.open_files import allow_open_files
@@ -53,6 +54,7 @@ class Lanes:
             Job(Lane.HEALTH, send_next_alert, every=3),
             Job(Lane.CAMPAIGNS, feed_next_campaign, every=0.5),
             Job(Lane.DEADLINES, meet_deadlines, every=1),
+            Job(Lane.DEADLINES, apply_timeouts, every=1),
             Job(Lane.EVENTS, number_events, every=0.5),
             Job(Lane.READ_RECEIPTS, send_next_receipt, every=5, threads=2),
             Job(Lane.POSTING, poster.step, every=0.5, wind_down=poster.wind_down),

@@ -55,7 +55,7 @@ def application(environ: dict[str, Any], start_response: StartResponse) -> Itera
 
 
 def respond(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
-    if environ["PATH_INFO"] == idle_polls.PATH and idle_polls.is_still_idle(environ):
+    if environ["PATH_INFO"].startswith(idle_polls.PATH) and idle_polls.is_still_idle(environ):
         start_response("204 No Content", [("Cache-Control", "no-store")])
         return []
     handler = for_programs if environ["PATH_INFO"].startswith(PROGRAM_PATHS) else for_browsers

@@ -15,7 +15,8 @@ from conversations.api.openapi import documented
 from conversations.api.schemas import conversations as schemas
 from conversations.api.schemas.common import Failure
 from conversations.models import Conversation
-from conversations.services import consent, downloads, history, listing, replies, shapes, uploads, voice
+from conversations.services import conversation_actions as actions
+from conversations.services import downloads, history, listing, replies, shapes, uploads
 from conversations.services.actors import Actor
 
 
@@ -77,6 +78,15 @@ class MediaDownload(ApiView):
         return downloads.media_response(request._request, self.actor, id, message_id)
 
 
+class Resolve(ApiView):
+    needs = {"POST": access.STAFF_ACTION}
+
+    @documented("Resolve", schemas.Conversation, body=schemas.Resolution)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        conversation = actions.resolve(self.actor, id, last_message_id=self.body().uuid("last_message_id"))
+        return json_response(shapes.conversation_json(conversation, clock.now()))
+
+
 def _action(summary: str, act: Callable[[Actor, UUID], Conversation]) -> type[ApiView]:
     class Action(ApiView):
         needs = {"POST": access.STAFF_ACTION}
@@ -96,9 +106,10 @@ routes = [
     route(_ONE + "/reply", Reply),
     route(_ONE + "/media-upload", MediaUpload),
     route(_ONE + "/messages/{message_id}/media", MediaDownload),
-    route(_ONE + "/take-over", _action("Take over", voice.take_over)),
-    route(_ONE + "/hand-back", _action("Hand back", voice.hand_back)),
-    route(_ONE + "/resolve", _action("Resolve", voice.resolve)),
-    route(_ONE + "/opt-out", _action("Opt out", partial(consent.set_opt_out, opted_out=True))),
-    route(_ONE + "/opt-in", _action("Opt in", partial(consent.set_opt_out, opted_out=False))),
+    route(_ONE + "/take-over", _action("Take over", actions.take_over)),
+    route(_ONE + "/hand-back", _action("Hand back", actions.hand_back)),
+    route(_ONE + "/resolve", Resolve),
+    route(_ONE + "/reopen", _action("Reopen", actions.reopen)),
+    route(_ONE + "/opt-out", _action("Opt out", partial(actions.set_opt_out, opted_out=True))),
+    route(_ONE + "/opt-in", _action("Opt in", partial(actions.set_opt_out, opted_out=False))),
 ]

@@ -1,13 +1,12 @@
 """Stores what customers, and staff in the Business app, have written."""
 
-from datetime import datetime
-
 from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
+from conversations.inbound import consent_messages
 from conversations.inbound.amendments import apply_amendments
-from conversations.models import Conversation, Event, MediaFile, Message, WhatsAppAccount
-from conversations.services import consent, events, history, outbox, shapes, threads, voice, window
+from conversations.models import Conversation, Event, MediaFile, Message, Tenant, WhatsAppAccount
+from conversations.services import consent, events, history, outbox, shapes, threads, transitions, window
 from conversations.wakeups import Lane
 from conversations.whatsapp.incoming import IncomingMessage
 from conversations.whatsapp.payloads import MEDIA_TYPES
@@ -57,12 +56,12 @@ def apply_messages(
         if incoming.imported:
             events.show_change(changes, conversation)
         elif incoming.from_business:
-            _note_app_reply(changes, conversation, incoming.at)
+            transitions.app_reply(changes, conversation, message)
         else:
             received.append((conversation, message))
             if message.message_type != "system":
-                says_stop = _note_customer_message(changes, account, conversation, message)
-                if message.needs_reply and not says_stop and now < incoming.at + window.WINDOW:
+                says_stop = _note_customer_message(changes, account.tenant, conversation, message)
+                if not says_stop and message.payload.get("emoji") != "" and now < incoming.at + window.WINDOW:
                     reopened[id(conversation)] = conversation
     if not arrivals:
         return
@@ -80,7 +79,6 @@ def apply_messages(
 
 
 def _store(changes: Changes, conversation: Conversation, incoming: IncomingMessage) -> Message:
-    is_notice = incoming.message_type == "system" or incoming.payload.get("emoji") == ""
     message = threads.add_message(
         changes,
         conversation,
@@ -91,13 +89,17 @@ def _store(changes: Changes, conversation: Conversation, incoming: IncomingMessa
         payload=incoming.payload,
         wamid=incoming.wamid,
         quoted_wamid=incoming.quoted_wamid,
-        needs_reply=not (incoming.from_business or incoming.imported or is_notice),
+        needs_reply=_needs_reply(incoming),
         media_id=_request_copy(changes, conversation, incoming),
     )
     threads.bring_forward(changes, conversation, message)
-    if message.needs_reply:
-        changes.set(conversation, unread_count=conversation.unread_count + 1)
     return message
+
+
+def _needs_reply(incoming: IncomingMessage) -> bool:
+    return not (
+        incoming.from_business or incoming.imported or incoming.message_type in ("system", "reaction")
+    )
 
 
 def _fill_placeholder(
@@ -113,6 +115,7 @@ def _fill_placeholder(
         payload=incoming.payload,
         search_text=threads.searchable(incoming.payload),
         quoted_wamid=incoming.quoted_wamid,
+        needs_reply=_needs_reply(incoming),
         media_id=_request_copy(changes, conversation, incoming),
         position=threads.next_position(changes, conversation),
     )
@@ -137,29 +140,22 @@ def _request_copy(changes: Changes, conversation: Conversation, incoming: Incomi
 
 
 def _note_customer_message(
-    changes: Changes, account: WhatsAppAccount, conversation: Conversation, message: Message
+    changes: Changes, tenant: Tenant, conversation: Conversation, message: Message
 ) -> bool:
-    """True when it is a stop word."""
-    at = message.occurred_at
-    changes.set(conversation, last_customer_at=max(at, conversation.last_customer_at or at))
-    if message.needs_reply:
-        changes.set(conversation, last_customer_position=message.position, resolved_at=None)
-        changes.set(conversation, opened_at=min(at, conversation.opened_at or at))
-        if not conversation.app_replied_at or at > conversation.app_replied_at:
-            changes.set(conversation, awaiting_since=min(at, conversation.awaiting_since or at))
-    is_words = message.message_type in ("text", "button", "interactive")
-    opted_out = consent.keyword_choice(account.tenant, message.payload["body"]) if is_words else None
-    if opted_out is not None:
-        consent.record_choice(changes, conversation, opted_out=opted_out, at=at)
-    return opted_out is True
-
-
-def _note_app_reply(changes: Changes, conversation: Conversation, at: datetime) -> None:
-    """Staff answered from the Business app, which counts as their reply."""
-    changes.set(conversation, app_replied_at=max(at, conversation.app_replied_at or at))
-    if conversation.handoff_at and at >= clock.whole_second(conversation.handoff_at):
-        changes.set(conversation, handoff_at=None)
-    if not conversation.resolved_at or at > conversation.resolved_at:
-        voice.hold_for_staff(changes, conversation, at)
-    threads.recount_awaiting(changes, conversation)
-    events.show_change(changes, conversation)
+    """True when it is a stop word, whatever came of it."""
+    request = consent_messages.read_request(changes, tenant, conversation, message)
+    if request is None:
+        transitions.receive(changes, conversation, message)
+        return False
+    is_change = not request.is_an_answer and consent.record_choice(
+        changes, conversation, opted_out=request.opted_out, at=message.occurred_at
+    )
+    # A tap that opts out again leaves nothing to answer. Meta's own signal often arrives just before it.
+    if is_change or (request.opted_out and not request.is_typed):
+        changes.set(message, needs_reply=False)
+    transitions.receive(changes, conversation, message)
+    if is_change:
+        consent_messages.confirm(changes, tenant, conversation, opted_out=request.opted_out)
+    elif request.opted_out and request.is_typed:
+        transitions.doubt_stop_word(changes, conversation, message)
+    return request.opted_out

@@ -10,8 +10,21 @@ from conversations.models.customers import Customer
 from conversations.models.tenants import Tenant, User
 
 MAX_LABEL = 60
-WAITING = Q(awaiting_since__isnull=False) | Q(handoff_at__isnull=False)
-WAITING_SINCE = Coalesce("awaiting_since", "handoff_at")
+WAITING = Q(awaiting_since__isnull=False) | Q(needs_person_since__isnull=False)
+WAITING_SINCE = Coalesce("awaiting_since", "needs_person_since")
+LEFT_TO_AGENT = Q(with_ai=True, awaiting_since__isnull=False, needs_person_since=None)
+
+
+class Reason(models.TextChoices):
+    """Why a conversation needs a person even if an agent is on it, most pressing first.
+
+    Each is also the message_type of the thread entry that records it.
+    """
+
+    HANDOFF = "handoff"
+    STOP_WORD = "stop_word"
+    REPLY_FAILED = "reply_failed"
+    AGENT_LATE = "agent_late"
 
 
 def _view_index(name: str, condition: Q) -> models.Index:
@@ -45,17 +58,23 @@ class Conversation(PublicModel):
     # A position is the microsecond at which a message arrived here, and only grows.
     last_position = models.BigIntegerField(default=0)
     last_customer_position = models.BigIntegerField(default=0)
-    resolved_position = models.BigIntegerField(default=0)
 
+    # Only services/transitions.py writes the columns from here to the assignee.
     last_customer_at = models.DateTimeField(null=True)  # By Meta's clock; the window starts here
     app_replied_at = models.DateTimeField(null=True)  # From the WhatsApp Business app
-    awaiting_since = models.DateTimeField(null=True)
     unread_count = models.PositiveIntegerField(default=0)
+    scheduled_reply_at = models.DateTimeField(null=True)  # The next one
+
+    # These four summarise the thread's waiting entries, so that lists need not read them.
+    awaiting_since = models.DateTimeField(null=True)
+    needs_person_since = models.DateTimeField(null=True)
+    needs_person_reason = models.CharField(max_length=16, choices=Reason, blank=True)
+    failed_reply_position = models.BigIntegerField(default=0)
 
     with_ai = models.BooleanField(default=False)
     human_until = models.DateTimeField(null=True)
+    is_taken_over = models.BooleanField(default=False)  # False while only a handoff holds it
     taken_at = models.DateTimeField(null=True)  # Agents' replies from before this are void
-    handoff_at = models.DateTimeField(null=True)  # Until staff answer or resolve
     opened_at = models.DateTimeField(null=True)  # The first customer message since it was last resolved
     resolved_at = models.DateTimeField(null=True)
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
@@ -80,6 +99,11 @@ class Conversation(PublicModel):
                 condition=Q(opened_at__isnull=False),
                 name="conversation_closing",
             ),
+            # These two serve the worker that ends holds and notices late agents.
+            models.Index(
+                fields=["human_until"], condition=Q(human_until__isnull=False), name="conversation_held"
+            ),
+            models.Index(fields=["awaiting_since"], condition=LEFT_TO_AGENT, name="conversation_left_to_ai"),
         ]
 
     @property

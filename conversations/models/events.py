@@ -14,10 +14,16 @@ class Event(PublicModel):
         MESSAGE_RECEIVED = "message.received"
         NOTIFICATION_STATUS = "notification.status"
         CONVERSATION_HANDOFF = "conversation.handoff"
+        CONVERSATION_RESOLVED = "conversation.resolved"
+        CONVERSATION_REOPENED = "conversation.reopened"
+        CONVERSATION_TAKEN_OVER = "conversation.taken_over"
+        CONVERSATION_RELEASED = "conversation.released"
+        CONVERSATION_ASSIGNED = "conversation.assigned"
         CONTACT_OPTED_OUT = "contact.opted_out"
         ACCOUNT_PAUSED = "account.paused"
 
-    # Any other change that the panel shows. It has no data, and programs never see it.
+    # Any other change that the panel shows. Programs never see it. It has data only when staff
+    # are to be alerted.
     CHANGED = "changed"
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, **COPIED_KEY)

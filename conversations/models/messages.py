@@ -15,7 +15,7 @@ class Message(PublicModel):
     class Direction(models.TextChoices):
         INBOUND = "inbound"
         OUTBOUND = "outbound"
-        INTERNAL = "internal"  # A private note, a handoff or a staff action
+        INTERNAL = "internal"  # A private note, an action, or a reason to need a person
 
     class Author(models.TextChoices):
         HUMAN = "human"
@@ -33,7 +33,10 @@ class Message(PublicModel):
     position = models.BigIntegerField()
     # Programs see it. False for internal, scheduled, held and cancelled messages.
     in_history = models.BooleanField(default=True)
-    needs_reply = models.BooleanField(default=False)  # A customer's own words, not a notice
+    # True for what a customer writes, but not for a reaction, a notice or a change of consent.
+    needs_reply = models.BooleanField(default=False)
+    is_waiting = models.BooleanField(default=False)  # See services/waiting.py
+    covered_by = models.UUIDField(null=True)  # The reply or action that ended its wait, which may be undone
     wamid = models.TextField(null=True)  # Meta's id. For what we send, it is on the attempt
     quoted_wamid = models.TextField(null=True)  # What it quotes or reacts to, which may arrive later
     author = models.CharField(max_length=8, choices=Author, blank=True)
@@ -45,6 +48,7 @@ class Message(PublicModel):
         indexes = [
             models.Index(fields=["conversation", "-occurred_at", "-position"], name="message_thread"),
             models.Index(fields=["tenant", "occurred_at"], name="message_reports"),
+            models.Index(fields=["conversation"], condition=Q(is_waiting=True), name="message_waiting"),
             models.Index(fields=["media"], condition=Q(media__isnull=False), name="message_media"),
         ]
         constraints = [

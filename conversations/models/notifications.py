@@ -26,6 +26,8 @@ class Status(models.TextChoices):
 
 # An attempt's status only moves towards the end of this list.
 PROGRESS = ("pending", "unknown", "sent", "failed", "delivered", "read")
+# A message in one of these has not reached the customer and is not on its way.
+NOT_AN_ANSWER = (Status.FAILED, Status.CANCELLED, Status.HELD, Status.SCHEDULED)
 
 
 class Kind(models.TextChoices):
@@ -34,10 +36,6 @@ class Kind(models.TextChoices):
     REPLY = "reply"
     NOTIFICATION = "notification"
     CAMPAIGN = "campaign"
-
-
-# What staff must see to.
-TROUBLED = (Q(status="failed") | Q(status="unknown")) & ~Q(kind="campaign")
 
 
 class Notification(models.Model):
@@ -64,6 +62,7 @@ class Notification(models.Model):
     fallback_used = models.BooleanField(default=False)
     send_when_reopened = models.BooleanField(default=False)
     window_refused_at = models.DateTimeField(null=True)  # When the attempt began that Meta refused
+    covers_up_to = models.BigIntegerField(default=0)  # The last position of the thread that a reply answers
 
     created_at = models.DateTimeField(default=clock.now)
     due_at = models.DateTimeField(null=True)
@@ -80,6 +79,8 @@ class Notification(models.Model):
     error_code = models.TextField(blank=True)
     error_meta_code = models.BigIntegerField(null=True)
     error_detail = models.TextField(blank=True)
+    # Where the thread stood when it became failed or unknown. Null again once it is resent or dismissed.
+    failed_position = models.BigIntegerField(null=True)
 
     # Its delivered attempts that Meta charged for, kept here because attempts are pruned.
     billed = models.PositiveSmallIntegerField(default=0)
@@ -94,7 +95,11 @@ class Notification(models.Model):
             models.Index(fields=["conversation", "position"], name="notification_thread"),
             models.Index(fields=["due_at"], condition=Q(status="scheduled"), name="notification_scheduled"),
             models.Index(fields=["conversation"], condition=Q(status="held"), name="notification_held"),
-            models.Index(fields=["tenant", "-position"], condition=TROUBLED, name="notification_troubled"),
+            models.Index(
+                fields=["tenant", "-failed_position"],
+                condition=Q(failed_position__isnull=False),
+                name="notification_failed",
+            ),
             models.Index(fields=["tenant", "-created_at"], name="notification_list"),
             models.Index(fields=["tenant", "kind", "-created_at"], name="notification_kind"),
             models.Index(

@@ -44,14 +44,33 @@ class Tenant(PublicModel):
         max_length=500,
         default="BAJA, STOP, SAIR",
         blank=True,
-        help_text=_("Separated by commas. A message that is only one of these opts the customer out."),
+        help_text=_(
+            "Separated by commas. One of these, alone or with a please or thanks, opts the customer out."
+        ),
     )
     start_words = models.CharField(
         _("start words"),
         max_length=500,
         default="ALTA, START",
         blank=True,
-        help_text=_("Separated by commas. A message that is only one of these opts them back in."),
+        help_text=_("Separated by commas. One of these opts them back in."),
+    )
+    confirm_consent = models.BooleanField(
+        _("confirm stop and start words"),
+        default=True,
+        help_text=_("The customer gets one short message that says how to undo the change."),
+    )
+    opt_out_confirmation = models.CharField(
+        _("confirmation of a stop word"),
+        max_length=500,
+        blank=True,
+        help_text=_("Empty for the standard message, in your country's language."),
+    )
+    opt_in_confirmation = models.CharField(
+        _("confirmation of a start word"),
+        max_length=500,
+        blank=True,
+        help_text=_("Empty for the standard message, in your country's language."),
     )
     send_read_receipts = models.BooleanField(
         _("send read receipts"),

@@ -16,7 +16,7 @@ from conversations.models import Attempt, Notification, Template, WhatsAppAccoun
 from conversations.models.notifications import Status
 from conversations.outbound import leases, queue
 from conversations.outbound.pacing import PairPace
-from conversations.services import access, number_health, outbox, templates, voice, window
+from conversations.services import access, handling, number_health, outbox, templates, window
 from conversations.services.consent import Consents
 from conversations.whatsapp.errors import Failure
 from conversations.whatsapp.sending import CONNECT_TIMEOUT, request_body
@@ -85,7 +85,7 @@ def claim(
 
 
 def _passes_reply_rules(changes: Changes, notification: Notification, now: datetime) -> bool:
-    if voice.is_void(notification):
+    if handling.is_void(notification):
         outbox.set_status(changes, notification, Status.CANCELLED)
     elif notification.expires_at <= now:
         outbox.set_status(changes, notification, Status.FAILED, Failure.of("expired"))

@@ -87,7 +87,7 @@ def _in_the_way_of_replies() -> QuerySet[Notification]:
 
 def _release(changes: Changes, notifications: list[Notification]) -> None:
     for notification in notifications:
-        outbox.make_due(changes, notification, expires_at=notification.expires_at)
+        outbox.release_scheduled(changes, notification)
 
 
 def _give_up_on(changes: Changes, notifications: list[Notification]) -> None:

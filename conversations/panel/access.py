@@ -9,7 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
@@ -21,15 +21,13 @@ from conversations.panel.locale import zone_named
 from conversations.services.actors import Actor
 from conversations.services.refusals import Forbidden, Refusal
 
-TENANT_KEY = "tenant"  # In the session
+USER_HEADER = "X-Panel-User"  # Scripts name the user that their page was drawn for.
 ROLES = Membership.Role.values  # Each may do all that the earlier ones may
 
-_memberships = Prepared(
-    lambda: (
-        Membership.objects.filter(user_id=Slot("user", models.BigIntegerField))
-        .select_related("tenant")
-        .order_by("id")
-    )
+_membership = Prepared(
+    lambda: Membership.objects.filter(
+        user_id=Slot("user", models.BigIntegerField), tenant__slug=Slot("company")
+    ).select_related("tenant")
 )
 
 
@@ -49,18 +47,18 @@ def panel_view(role: str = "staff") -> Callable[[View], Callable[..., HttpRespon
 
     def decorate(view: View) -> Callable[..., HttpResponseBase]:
         @wraps(view)
-        def guarded(plain: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        def guarded(plain: HttpRequest, company: str, **kwargs: Any) -> HttpResponseBase:
             request = cast(PanelRequest, plain)
-            if not request.user.is_authenticated:
+            if not _is_signed_in(request):
                 return HttpResponse(status=401) if request.htmx else redirect_to_login(plain.get_full_path())
             try:
-                _enter_tenant(request)
+                _enter_tenant(request, company)
                 with timezone.override(_zone(request)):
                     if ROLES.index(request.role) < ROLES.index(role):
                         raise Forbidden(_("Your role does not allow this. Ask an admin."))
-                    response = view(request, *args, **kwargs)
+                    response = view(request, **kwargs)
             except Refusal as refusal:
-                response = _refused(request, refusal)
+                response = refused(request, refusal)
             if "Cache-Control" not in response:
                 add_never_cache_headers(response)
             return response
@@ -70,33 +68,32 @@ def panel_view(role: str = "staff") -> Callable[[View], Callable[..., HttpRespon
     return decorate
 
 
-def _enter_tenant(request: PanelRequest) -> None:
-    chosen = request.session.get(TENANT_KEY)
-    found = _standing(request.user, chosen)
-    if not found:
-        if request.user.is_superuser:
-            raise Forbidden(_("There is no company yet. Connect a WhatsApp number in the admin to begin."))
-        raise Forbidden(_("You do not belong to any company yet. Ask an admin to add you."))
-    request.tenant, request.role = found
-    request.actor = Actor(request.tenant.id, user=request.user)
+def _is_signed_in(request: PanelRequest) -> bool:
+    """Someone else may have signed in from another tab, and this page's work is not theirs."""
+    return request.user.is_authenticated and request.headers.get(USER_HEADER) in (None, str(request.user.pk))
 
 
-def _standing(user: User, chosen: str | None) -> tuple[Tenant, str] | None:
-    """In the chosen tenant, else in their first."""
-    if user.is_superuser:
-        tenant = Tenant.objects.filter(id=chosen).first() if chosen else None
-        tenant = tenant or Tenant.objects.order_by("created_at").first()
-        return (tenant, Membership.Role.ADMIN.value) if tenant else None
-    memberships = _memberships.objects(user=user.pk)
-    membership = min(memberships, key=lambda each: str(each.tenant_id) != chosen, default=None)
-    return (membership.tenant, membership.role) if membership else None
+def _enter_tenant(request: PanelRequest, company: str) -> None:
+    user = request.user
+    if user.is_superuser and (tenant := Tenant.objects.filter(slug=company).first()):
+        request.tenant, request.role = tenant, Membership.Role.ADMIN.value
+    elif found := _membership.objects(user=user.pk, company=company):
+        request.tenant, request.role = found[0].tenant, found[0].role
+    else:
+        raise Forbidden(_("You do not belong to this company."))
+    request.actor = Actor(request.tenant.id, user=user)
+
+
+def redirect_to(request: PanelRequest, name: str, *args: Any) -> HttpResponse:
+    """To a page of the same company."""
+    return redirect(f"panel:{name}", request.tenant.slug, *args)
 
 
 def _zone(request: PanelRequest) -> ZoneInfo | None:
     return zone_named(request.user.time_zone) or zone_named(request.tenant.time_zone)
 
 
-def _refused(request: PanelRequest, refusal: Refusal) -> HttpResponse:
-    if request.htmx:  # shell.js shows it as a toast
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if cast(PanelRequest, request).htmx:  # shell.js shows it as a toast
         return HttpResponse(refusal.message, "text/plain; charset=utf-8", status=refusal.status)
     return render(request, "panel/refused.html", {"refusal": refusal}, status=refusal.status)

@@ -10,8 +10,9 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
+from conversations.models import Conversation
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.services import access, consent, notifications, read_receipts, teamwork, voice
+from conversations.services import conversation_actions, notifications, read_receipts, teamwork
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
 from conversations.services.inbox import Inbox, Selection, read_user_id
@@ -21,18 +22,16 @@ MAX_AT_ONCE = 500
 
 
 def _assign(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None:
-    teamwork.assign(
-        actor, [access.get_conversation(actor, conversation_id).id], read_user_id(arguments, "to")
-    )
+    conversation_actions.assign(actor, conversation_id, read_user_id(arguments, "to"))
 
 
 ON_CONVERSATION: dict[str, Callable[[Actor, UUID, Arguments], object]] = {
-    "take-over": lambda actor, id_, given: voice.take_over(actor, id_),
-    "hand-back": lambda actor, id_, given: voice.hand_back(actor, id_),
-    "resolve": lambda actor, id_, given: voice.resolve(actor, id_),
-    "opt-out": lambda actor, id_, given: consent.set_opt_out(actor, id_, opted_out=True),
-    "opt-in": lambda actor, id_, given: consent.set_opt_out(actor, id_, opted_out=False),
-    "read": lambda actor, id_, given: read_receipts.mark_read(actor, id_),
+    "take-over": lambda actor, id_, given: conversation_actions.take_over(actor, id_),
+    "hand-back": lambda actor, id_, given: conversation_actions.hand_back(actor, id_),
+    "resolve": lambda actor, id_, given: conversation_actions.resolve(actor, id_),
+    "opt-out": lambda actor, id_, given: conversation_actions.set_opt_out(actor, id_, opted_out=True),
+    "opt-in": lambda actor, id_, given: conversation_actions.set_opt_out(actor, id_, opted_out=False),
+    "read": lambda actor, id_, given: read_receipts.mark_read(actor, id_, seen=2**53),
     "typing": lambda actor, id_, given: teamwork.set_typing(actor, id_, typing=given.flag("typing")),
     "assign": _assign,
     "note": teamwork.add_note,
@@ -74,10 +73,13 @@ def on_many(request: PanelRequest) -> HttpResponse:
         count = 0
         for conversation_id in ids:
             with suppress(NotFound):
-                voice.resolve(request.actor, conversation_id)
+                conversation_actions.resolve(request.actor, conversation_id)
                 count += 1
         return done(toast=ngettext("%d conversation resolved.", "%d conversations resolved.", count) % count)
-    count = teamwork.assign(request.actor, ids, read_user_id(arguments, "to"))
+    ours = Conversation.objects.filter(tenant=request.tenant, id__in=ids).values_list("id", flat=True)
+    for conversation_id in ours:
+        _assign(request.actor, conversation_id, arguments)
+    count = len(ours)
     return done(toast=ngettext("%d conversation reassigned.", "%d conversations reassigned.", count) % count)
 
 

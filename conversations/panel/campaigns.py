@@ -10,14 +10,14 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from conversations import clock
 from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccount
-from conversations.panel.access import PanelRequest, panel_view
+from conversations.panel.access import PanelRequest, panel_view, redirect_to
 from conversations.services import shapes
 from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls, drafts, results, rows
@@ -46,7 +46,7 @@ def new_campaign(request: PanelRequest) -> HttpResponse:
         arguments = Arguments(request.POST)
         try:
             campaign = drafts.create(request.actor, request.FILES.get("file"), arguments, may_map_later=True)
-            return redirect("panel:campaign", campaign.id)
+            return redirect_to(request, "campaign", campaign.id)
         except Refusal as error:
             refusal = error
     approved = Template.objects.filter(tenant=request.tenant, status=Template.APPROVED).order_by(
@@ -184,8 +184,8 @@ def act(request: PanelRequest, campaign_id: UUID, action: str) -> HttpResponse:
         messages.error(request, refusal.message)
     else:
         if action == "discard":
-            return redirect("panel:campaigns")
-    return redirect("panel:campaign", campaign_id)
+            return redirect_to(request, "campaigns")
+    return redirect_to(request, "campaign", campaign_id)
 
 
 @supervisors

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from conversations.models import Message, Notification
 from conversations.models.notifications import Status
 from conversations.panel import wording
-from conversations.services import outbox, shapes
+from conversations.services import shapes, statuses
 from conversations.services.timeline import Stretch
 
 _TICKS = {
@@ -28,10 +28,21 @@ _ACTIONS = {
     "take_over": gettext_lazy("%(who)s took over"),
     "hand_back": gettext_lazy("%(who)s handed back to the AI"),
     "resolve": gettext_lazy("%(who)s resolved the conversation"),
+    "reopen": gettext_lazy("%(who)s reopened the conversation"),
     "assign": gettext_lazy("%(who)s assigned it to %(to)s"),
     "unassign": gettext_lazy("%(who)s left it unassigned"),
     "opt_out": gettext_lazy("%(who)s turned marketing off for this customer"),
     "opt_in": gettext_lazy("%(who)s turned marketing on for this customer"),
+}
+# What the product did by itself, or at the customer's word.
+_AUTOMATIC_ACTIONS = {
+    "take_over_in_app": gettext_lazy("Staff took over in the WhatsApp Business app"),
+    "hold_ended": gettext_lazy("Staff have been idle, so the AI may answer again"),
+    "reopen": gettext_lazy("Reopened, because a reply did not go"),
+    "unassign": gettext_lazy("Left unassigned, because its owner left the company"),
+    "merge": gettext_lazy("Joined with this customer's other conversation"),
+    "opt_out": gettext_lazy("The customer opted out of marketing"),
+    "opt_in": gettext_lazy("The customer opted back in to marketing"),
 }
 _PLAYABLE = ("image", "sticker", "video", "audio")
 
@@ -57,7 +68,7 @@ class Entry:
         self.can_quote = self.has_gone and self.kind != "reaction" and not self.notice
         self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)
         # Not each message for the moment that it takes to send, only those that are kept waiting.
-        self.can_cancel = bool(self.notification and outbox.can_cancel(self.notification)) and (
+        self.can_cancel = bool(self.notification and statuses.can_cancel(self.notification)) and (
             self.status != Status.PENDING or self.error is not None
         )
 
@@ -72,15 +83,24 @@ class Entry:
             from_app = message.wamid is not None
             return str(message.user or (_("WhatsApp Business app") if from_app else _("A former colleague")))
         role = _("AI") if message.author == Message.Author.AI else "API"
-        return f"{role} · {key.name}" if key else role
+        if name := key.name if key else self.payload.get("key_name"):
+            return f"{role} · {name}"
+        is_ours = message.direction == Message.Direction.OUTBOUND and self.kind == "text" and role == "API"
+        return _("Automatic message") if is_ours else role
 
     @property
     def line(self) -> str:
         """The words of what shows as a line across the thread, not as a bubble."""
         if self.kind == "action" and self.message.direction == Message.Direction.INTERNAL:
-            words = _ACTIONS.get(self.payload["action"], "%(who)s")
+            words = (_ACTIONS if self.message.author else _AUTOMATIC_ACTIONS).get(self.payload["action"], "")
             return str(words) % {"who": self.author, "to": self.payload.get("to")}
         return self.payload.get("body", "") if self.kind == "system" else ""
+
+    @property
+    def reason(self) -> str:
+        """Why this entry calls for a person, if it does."""
+        is_internal = self.message.direction == Message.Direction.INTERNAL
+        return str(wording.REASONS.get(self.kind, "")) if is_internal else ""
 
     @property
     def player(self) -> str:

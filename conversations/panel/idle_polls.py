@@ -1,7 +1,7 @@
 """Answers "nothing new" before Django's middleware, as nearly every poll of every open inbox is that.
 
 A browser whose poll passed the whole sign-in check is trusted for up to a minute, and only to hear that
-nothing has happened. Signing out or switching tenant changes its cookie, which ends the trust at once.
+nothing has happened. Signing out changes its cookie, which ends the trust at once.
 """
 
 import random
@@ -14,11 +14,11 @@ from django.db import Error
 
 from conversations.services.updates import latest_sequence
 
-PATH = "/inbox/live/"
+PATH = "/live/"
 TRUSTED_SECONDS = (30, 60)  # A range, so that inboxes opened together are not checked together
 MAX_BROWSERS = 10_000
 
-_trusted: dict[tuple[str, str], tuple[UUID, int, float]] = {}
+_trusted: dict[tuple[str, ...], tuple[UUID, int, float]] = {}
 
 
 def remember(environ: Mapping[str, Any], tenant_id: UUID, sequence: int) -> None:
@@ -36,5 +36,5 @@ def is_still_idle(environ: Mapping[str, Any]) -> bool:
         return False  # The whole way through Django reports it, and renews the connection.
 
 
-def _question(environ: Mapping[str, Any]) -> tuple[str, str]:
-    return environ.get("HTTP_COOKIE", ""), environ.get("QUERY_STRING", "")
+def _question(environ: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(environ.get(name, "") for name in ("HTTP_COOKIE", "PATH_INFO", "QUERY_STRING"))

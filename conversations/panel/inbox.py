@@ -1,6 +1,7 @@
 """The inbox page and its list."""
 
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.utils.translation import pgettext_lazy
 from conversations import clock
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.conversation import opened_context
+from conversations.panel.entrances import LAST_COMPANY_COOKIE
 from conversations.panel.rows import load_rows
 from conversations.services import inbox as inbox_service
 from conversations.services import shapes, teamwork, updates
@@ -43,7 +45,9 @@ def inbox(request: PanelRequest, conversation_id: UUID | None = None) -> HttpRes
     }
     if conversation_id:
         context |= opened_context(request, conversation_id)
-    return render(request, "panel/inbox.html", context)
+    response = render(request, "panel/inbox.html", context)
+    response.set_cookie(LAST_COMPANY_COOKIE, request.tenant.slug, max_age=timedelta(days=400), samesite="Lax")
+    return response
 
 
 @panel_view()
@@ -67,7 +71,7 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
         "views": [{"key": key, "name": name, "count": counts[key]} for key, name in VIEW_NAMES.items()],
         "count_cap": inbox_service.COUNT_CAP,
         "unread": counts["unread"],
-        "rows": load_rows(box, ids[:wanted], query),
+        "rows": load_rows(request.tenant, box, ids[:wanted], query),
         "has_more": len(ids) > wanted,
         "more_rows": min(wanted + PAGE, MAX_ROWS) if wanted < MAX_ROWS else None,
         "skip": skip,

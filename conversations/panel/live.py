@@ -1,20 +1,17 @@
 """The poll that keeps an open inbox up to date."""
 
 from django.http import HttpResponse, JsonResponse
-from django.utils.translation import gettext as _
 
 from conversations.panel import idle_polls, wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.services.arguments import Arguments
 from conversations.services.shapes import Json
-from conversations.services.updates import updates_after
+from conversations.services.updates import Alert, updates_after
 
 
 @panel_view()
 def poll(request: PanelRequest) -> HttpResponse:
     arguments = Arguments(request.GET)
-    if arguments.text("seat", 100) != f"{request.tenant.id}:{request.user.pk}":
-        return JsonResponse({"moved": True})  # Another tab changed the tenant or the user.
     after = int(arguments.number("after", 0, 2**53) or 0)
     found = updates_after(request.tenant.id, after)
     if found is None:
@@ -29,12 +26,10 @@ def poll(request: PanelRequest) -> HttpResponse:
     )
 
 
-def _alert(data: Json) -> Json:
-    conversation, message = data["conversation"], data.get("message")
+def _alert(alert: Alert) -> Json:
+    cause = alert.cause
     return {
-        "id": conversation["id"],
-        "title": conversation["customer_name"] or conversation["customer_phone"] or _("Customer"),
-        "body": wording.summary(message["message_type"], message["payload"])
-        if message
-        else _("The AI asks for a person"),
+        "id": alert.conversation.id,
+        "title": wording.customer_name(alert.conversation.customer),
+        "body": str(wording.REASONS[cause]) if isinstance(cause, str) else wording.message_summary(cause),
     }

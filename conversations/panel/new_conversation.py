@@ -32,7 +32,7 @@ def dialog(request: PanelRequest) -> HttpResponse:
 @panel_view()
 def start(request: PanelRequest) -> HttpResponse:
     given = request.POST.dict() | {"parameters": _picker(request, _accounts(request)[1]).values}
-    answer = notifications.notify(request.actor, notifications.read_request(Arguments(given)))
+    answer = notifications.start_conversation(request.actor, notifications.read_request(Arguments(given)))
     return done(open=answer["conversation_id"])
 
 

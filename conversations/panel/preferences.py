@@ -1,4 +1,4 @@
-"""What users choose for themselves: the tenant that they work in, their language, time zone and theme."""
+"""What users choose for themselves: their language, time zone and theme."""
 
 from datetime import timedelta
 from zoneinfo import available_timezones
@@ -7,16 +7,12 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
 from conversations.models import User
-from conversations.panel.access import TENANT_KEY, PanelRequest, panel_view
-from conversations.services.arguments import Arguments
-from conversations.services.refusals import NotFound
-from conversations.services.users import tenants_of
+from conversations.panel.access import PanelRequest, panel_view, redirect_to
 
 THEME_COOKIE = "theme"  # A cookie, since the theme belongs to the device
 
@@ -52,17 +48,6 @@ def preferences(request: PanelRequest) -> HttpResponse:
     user = form.save()
     with translation.override(user.language or translation.get_language_from_request(request)):
         messages.success(request, str(_("Preferences saved.")))
-    response = redirect("panel:preferences")
+    response = redirect_to(request, "preferences")
     response.set_cookie(THEME_COOKIE, form.cleaned_data["theme"], max_age=timedelta(days=400), samesite="Lax")
     return response
-
-
-@require_POST
-@panel_view()
-def switch_tenant(request: PanelRequest) -> HttpResponse:
-    tenant_id = Arguments(request.POST).required_uuid("tenant")
-    if not tenants_of(request.user).filter(id=tenant_id).exists():
-        raise NotFound(str(_("Company not found.")))
-    request.session[TENANT_KEY] = str(tenant_id)
-    request.session.cycle_key()  # So that other tabs notice at their next poll
-    return redirect("panel:inbox")

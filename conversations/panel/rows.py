@@ -12,7 +12,7 @@ from django.utils.translation import get_language
 
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Conversation, Label, Message
+from conversations.models import Conversation, Label, Message, Tenant
 from conversations.panel import wording
 from conversations.services import window
 from conversations.services.inbox import Inbox, standing
@@ -49,6 +49,7 @@ class Row(NamedTuple):
     """All that its HTML depends on, so that equal rows are drawn once and never stale."""
 
     language: str
+    company: str
     id: UUID
     query: str
     customer: Avatar
@@ -75,7 +76,7 @@ def _drawn(row: Row) -> str:
     return render_to_string("panel/list/row.html", row._asdict())
 
 
-def load_rows(box: Inbox, ids: list[UUID], query: str) -> list[Row]:
+def load_rows(tenant: Tenant, box: Inbox, ids: list[UUID], query: str) -> list[Row]:
     loaded = {conversation.id: conversation for conversation in _conversations.objects(ids=ids)}
     messages = {message.conversation_id: message for message in _messages.objects(ids=ids)} | box.matches
     labels = defaultdict(list)
@@ -86,10 +87,11 @@ def load_rows(box: Inbox, ids: list[UUID], query: str) -> list[Row]:
     def row(conversation: Conversation) -> Row:
         message, match = messages.get(conversation.id), box.matches.get(conversation.id)
         customer, stands = conversation.customer, standing(conversation, now)
-        is_waiting = bool(conversation.awaiting_since or conversation.handoff_at)
+        is_waiting = bool(conversation.awaiting_since or conversation.needs_person_since)
         shows_timer = window.is_open(conversation, now) and (is_waiting or box.selection.view == "closing")
         return Row(
             language=language,
+            company=tenant.slug,
             id=conversation.id,
             query=query,
             customer=Avatar(customer.id, customer.name),

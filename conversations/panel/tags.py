@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.urls import reverse
 from lucide.templatetags.lucide import lucide
 
 from conversations.panel import wording
@@ -29,6 +30,12 @@ register.filter(wording.kind_icon)
 def icon(name: str) -> str:
     """Any name from lucide.dev/icons."""
     return lucide(name, size=None, aria_hidden="true", **{"class": "icon"})
+
+
+@register.simple_tag(takes_context=True)
+def panel_url(context: template.RequestContext, name: str, *args: Any) -> str:
+    """Like `url`, for a page of the company that this one shows."""
+    return reverse(f"panel:{name}", args=[context["request"].tenant.slug, *args])
 
 
 @register.simple_tag

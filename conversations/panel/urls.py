@@ -1,5 +1,5 @@
 from django.conf import settings
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
 from conversations.panel import (
@@ -7,6 +7,7 @@ from conversations.panel import (
     campaigns,
     composer,
     conversation,
+    entrances,
     inbox,
     live,
     new_conversation,
@@ -14,13 +15,13 @@ from conversations.panel import (
     reports,
 )
 
-app_name = "panel"
-urlpatterns = [
+# Each address names its company, so that a request never depends on what another tab has chosen.
+in_company: list[URLPattern | URLResolver] = [
     path("", inbox.inbox, name="inbox"),
     path("campaigns/", include(campaigns)),
     path("reports/", include(reports)),
+    path("preferences/", preferences.preferences, name="preferences"),
     path("inbox/list/", inbox.conversation_list, name="list"),
-    path("inbox/live/", live.poll, name="live"),
     path("inbox/many/", actions.on_many, name="many"),
     path("inbox/new/", new_conversation.dialog, name="new"),
     path("inbox/start/", new_conversation.start, name="start"),
@@ -35,7 +36,15 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/choose-template/", composer.choose_template, name="choose_template"),
     path("c/<uuid:conversation_id>/send-template/", composer.send_template, name="send_template"),
     path("c/<uuid:conversation_id>/<slug:action>/", actions.on_conversation, name="action"),
+]
+
+app_name = "panel"
+urlpatterns = [
+    path("", entrances.home, name="home"),
+    path("campaigns/", entrances.home, {"page": "campaigns"}),
+    path("reports/", entrances.home, {"page": "reports"}),
+    path("c/<uuid:conversation_id>/", entrances.conversation),
+    path("company/<slug:company>/", include(in_company)),
+    path("live/<slug:company>/", live.poll, name="live"),  # The web server knows polls by their prefix.
     path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}panel/logo.svg")),
-    path("preferences/", preferences.preferences, name="preferences"),
-    path("switch-company/", preferences.switch_tenant, name="switch_tenant"),
 ]

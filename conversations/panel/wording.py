@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 import phonenumbers
 from django.utils import timezone
@@ -11,11 +12,18 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from conversations import clock
 from conversations.models import Customer, Message
+from conversations.models.conversations import Reason
 from conversations.panel.formatting import without_marks
 from conversations.text import fold
 
 SUMMARY_LENGTH = 120
 _NEAR_DAYS = {1: gettext_lazy("Yesterday"), 0: gettext_lazy("Today"), -1: gettext_lazy("Tomorrow")}
+REASONS: dict[str, Any] = {
+    Reason.HANDOFF: gettext_lazy("The AI asks for a person"),
+    Reason.STOP_WORD: gettext_lazy("The customer may be asking to opt out"),
+    Reason.REPLY_FAILED: gettext_lazy("A reply did not reach the customer"),
+    Reason.AGENT_LATE: gettext_lazy("The AI has left the customer waiting"),
+}
 _KINDS = {
     "image": ("image", gettext_lazy("Photo")),
     "video": ("video", gettext_lazy("Video")),

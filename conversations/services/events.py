@@ -39,6 +39,11 @@ def show_change(changes: Changes, conversation: Conversation) -> None:
     emit(changes, Event.CHANGED, conversation.tenant_id, None, conversation.id)
 
 
+def alert_staff(changes: Changes, conversation: Conversation, reason: str) -> None:
+    """Have open panels sound for a conversation that now needs a person."""
+    emit(changes, Event.CHANGED, conversation.tenant_id, {"reason": str(reason)}, conversation.id)
+
+
 def redraw_panels(tenant_id: UUID) -> None:
     """After a change that may show in any of the tenant's conversations."""
     with transaction() as changes:

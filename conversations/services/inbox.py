@@ -6,14 +6,13 @@ from functools import cache
 from uuid import UUID
 
 from django.db import models
-from django.db.models import F, Q, QuerySet, Subquery
+from django.db.models import Q, QuerySet, Subquery
 from django.db.models.expressions import Combinable
 
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Notification, Tenant, User
-from conversations.models.conversations import WAITING, WAITING_SINCE
-from conversations.models.notifications import TROUBLED
+from conversations.models.conversations import WAITING, WAITING_SINCE, Reason
 from conversations.services import search, window
 from conversations.services.arguments import Arguments
 from conversations.services.handling import handled_by
@@ -63,14 +62,15 @@ def _condition(view: str) -> Q:
                 Q(with_ai=False)
                 | Q(human_until__gt=now)
                 | Q(awaiting_since__lte=Slot("patience_over", models.DateTimeField))
-                | Q(handoff_at__isnull=False)
+                | Q(needs_person_since__isnull=False)
             )
         case "mine":
             return Q(assignee_id=Slot("user", models.BigIntegerField), resolved_at=None)
         case "unassigned":
             return Q(opened_at__isnull=False, assignee=None, with_ai=False)
         case "ai":
-            return Q(with_ai=True) & (Q(human_until=None) | Q(human_until__lte=now))
+            is_free = Q(human_until=None) | Q(human_until__lte=now)
+            return Q(with_ai=True) & is_free & ~Q(needs_person_reason=Reason.HANDOFF.value)
         case "closing":  # But not each chat that an agent has answered and left open
             return Q(
                 opened_at__isnull=False,
@@ -116,14 +116,14 @@ def _counts_query(filters: tuple[str, ...]) -> Prepared[Tenant]:
     )
 
 
-# Resolving a conversation dismisses its failures. Those of campaigns show with the campaign.
 _failures = Prepared(
     lambda: (
         Notification.objects.filter(
-            TROUBLED, tenant_id=_tenant, position__gt=Slot("since", models.BigIntegerField)
+            tenant_id=_tenant,
+            failed_position__isnull=False,
+            failed_position__gt=Slot("since", models.BigIntegerField),
         )
-        .filter(position__gt=F("conversation__resolved_position"))
-        .order_by("-position")
+        .order_by("-failed_position")
         .values_list("conversation_id")
     )
 )
@@ -164,7 +164,7 @@ class Inbox:
 
 
 def standing(conversation: Conversation, now: datetime) -> str:
-    """One word for where a conversation stands: resolved, handoff, human, ai or open."""
+    """One word for where a conversation stands: resolved, a reason to need a person, human, ai or open."""
     if conversation.resolved_at:
         return "resolved"
-    return "handoff" if conversation.handoff_at else handled_by(conversation, now) or "open"
+    return conversation.needs_person_reason or handled_by(conversation, now) or "open"

@@ -20,7 +20,7 @@ CLOSING_SOON = timedelta(hours=1)
 _CUSTOMER = {"customer_phone": F("customer__phone"), "customer_name": F("customer__name")}
 _COLUMNS = (
     *("id", "account_id", "updated_at", "recency", "last_customer_at", "awaiting_since"),
-    *("with_ai", "human_until", *_CUSTOMER),
+    *("with_ai", "human_until", "resolved_at", "scheduled_reply_at", *_CUSTOMER),
 )
 
 
@@ -31,7 +31,8 @@ def _conditions() -> dict[str, Q]:
         # An open window implies a recent message, which lets the scan of the index stop early.
         "open": Q(last_customer_at__gt=opened_after, recency__gt=Slot("recent", models.BigIntegerField)),
         "closed": Q(last_customer_at__lte=opened_after) | Q(last_customer_at=None),
-        "awaiting": Q(awaiting_since__isnull=False)
+        # After a failed reply it stays out until the customer writes, or an agent would retry for ever.
+        "awaiting": Q(awaiting_since__isnull=False, last_customer_position__gte=F("failed_reply_position"))
         & (Q(human_until=None) | Q(human_until__lte=Slot("now", models.DateTimeField))),
         "caller": Q(customer__phone_key=Slot("phone_key")),
         "cursor": Q(recency__lte=recency) & (Q(recency__lt=recency) | Q(id__lt=Slot("id", models.UUIDField))),

@@ -14,7 +14,7 @@ from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Customer, Notification, Template, Tenant, WhatsAppAccount
 from conversations.models.notifications import Kind, Status
-from conversations.services import access, outbox, templates, voice, window
+from conversations.services import access, handling, outbox, statuses, templates, transitions, window
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, Values, missing
 from conversations.services.catalogue import account_not_found
@@ -77,6 +77,20 @@ def notify(actor: Actor, request: Request) -> Json:
 
 
 @retry_races
+def start_conversation(actor: Actor, request: Request) -> Json:
+    """A person writes first, and so owns and holds the conversation."""
+    with transaction() as changes:
+        (result,) = queue_many(changes, actor, [request], Kind.NOTIFICATION)
+        if isinstance(result, Refusal):
+            raise result
+        if not result.get("duplicate"):
+            changes.flush()
+            conversation = access.get_conversation(actor, UUID(result["conversation_id"]), lock=True)
+            transitions.take_over(changes, conversation, actor)
+    return result
+
+
+@retry_races
 def notify_many(actor: Actor, requests: Sequence[Request]) -> list[Json | Refusal]:
     with transaction() as changes:
         return queue_many(changes, actor, requests, Kind.NOTIFICATION)
@@ -109,7 +123,7 @@ def queue_many(
             raise Refusal(code, str(CAUSES[code].words), field="to")
         content, media_file_id = known_media.attach(item.content)
         conversation = directory.for_phone(item.account, item.phone)
-        times = {"send_at": request.send_at, "expires_at": request.expires_at}
+        times: dict[str, Any] = {"send_at": request.send_at, "expires_at": request.expires_at}
         notification = outbox.create(
             changes, conversation, content, actor, kind, media_file_id=media_file_id, **times, **fields
         )
@@ -195,7 +209,7 @@ def cancel(actor: Actor, notification_id: UUID) -> Notification:
     with transaction() as changes:
         notification = access.get_notification(actor, notification_id, lock=True)
         if notification.status != Status.CANCELLED:
-            if not outbox.can_cancel(notification):
+            if not statuses.can_cancel(notification):
                 raise Refusal(
                     "not_cancellable", _("This message is on its way or has gone, so it cannot be cancelled.")
                 )
@@ -209,15 +223,12 @@ def resend(actor: Actor, notification_id: UUID) -> Notification:
     with transaction() as changes:
         notification = access.get_notification(actor, notification_id, lock=True)
         conversation = notification.conversation
-        if notification.status not in (Status.FAILED, Status.UNKNOWN):
+        if notification.status not in statuses.FAILED_OR_UNKNOWN:
             raise Refusal("not_resendable", _("Only a failed or unknown message can be resent."))
         changes.set(notification, window_refused_at=None)
         if window.shuts_out(notification, clock.now()) and not notification.fallback:
             raise window_closed(conversation)
-        if notification.kind == Kind.REPLY:
-            if actor.user:
-                voice.note_staff_reply(changes, conversation, actor)
-            else:
-                voice.refuse_agent_while_human(conversation)
-        outbox.make_due(changes, notification)
+        if notification.kind == Kind.REPLY and actor.user is None:
+            handling.refuse_agent_while_human(conversation)
+        outbox.resend(changes, notification, actor)
     return notification

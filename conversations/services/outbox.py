@@ -10,9 +10,9 @@ from django.db import models
 from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Conversation, Event, Message, Notification
-from conversations.models.notifications import Kind, Status
-from conversations.services import events, shapes, threads
+from conversations.models import Conversation, Membership, Message, Notification
+from conversations.models.notifications import NOT_AN_ANSWER, Kind, Status
+from conversations.services import events, handling, statuses, threads, transitions
 from conversations.services.actors import Actor
 from conversations.wakeups import Lane
 from conversations.whatsapp.content import Content
@@ -21,7 +21,6 @@ from conversations.whatsapp.errors import Failure
 UNSENT_LIFETIME = timedelta(hours=24)
 HELD_LIFETIME = timedelta(days=7)
 PRIORITY = {kind: rank for rank, kind in enumerate(Kind.values)}
-UNSENT = (Status.PENDING, Status.SCHEDULED, Status.HELD)
 
 _held = Prepared(
     lambda: (
@@ -42,13 +41,18 @@ def create(
     send_at: datetime | None = None,
     expires_at: datetime | None = None,
     media_file_id: UUID | None = None,
+    covers_up_to: int = 0,
     **fields: Any,
 ) -> Notification:
     """Queue a message, or schedule it. `fields` are further fields of the notification."""
-    now = clock.now()
+    now, message_id = clock.now(), clock.new_id()
+    due_at = max(now, send_at) if send_at else now
+    if kind == Kind.REPLY and due_at == now:
+        _note_reply(changes, conversation, actor, message_id, covers_up_to)
     message = threads.add_message(
         changes,
         conversation,
+        id=message_id,
         at=now,
         direction=Message.Direction.OUTBOUND,
         message_type=content.message_type,
@@ -59,7 +63,6 @@ def create(
         user_id=actor.user.pk if actor.user else None,
         media_id=media_file_id,
     )
-    due_at = max(now, send_at) if send_at else now
     notification = Notification(
         message=message,
         conversation=conversation,
@@ -74,6 +77,7 @@ def create(
         content=content.wire,
         template_id=_template_id(content.payload),
         position=message.position,
+        covers_up_to=covers_up_to,
         created_at=now,
         due_at=due_at,
         expires_at=expires_at or due_at + UNSENT_LIFETIME,
@@ -82,8 +86,17 @@ def create(
     changes.add(notification)
     if due_at == now:
         _join_queue(changes, notification, now)
+    elif kind == Kind.REPLY:
+        transitions.update_schedule(changes, conversation)
     events.show_change(changes, conversation)
     return notification
+
+
+def _note_reply(changes: Changes, conversation: Conversation, by: Actor, reply_id: UUID, up_to: int) -> None:
+    if by.user:
+        transitions.staff_reply(changes, conversation, by, reply_id=reply_id, up_to=up_to)
+    else:
+        transitions.agent_reply(changes, conversation, reply_id=reply_id, up_to=up_to)
 
 
 def _template_id(payload: dict[str, Any]) -> UUID | None:
@@ -98,15 +111,43 @@ def _author(actor: Actor, kind: Kind) -> str:
     return Message.Author.AI if kind == Kind.REPLY else Message.Author.API
 
 
+def release_scheduled(changes: Changes, notification: Notification) -> None:
+    """Its time has come. Only now does a reply cover anything, or change who has the conversation."""
+    conversation, message = notification.conversation, notification.message
+    if notification.kind != Kind.REPLY:
+        make_due(changes, notification, expires_at=notification.expires_at)
+        return
+    up_to = notification.covers_up_to
+    if message.author == Message.Author.HUMAN:
+        # Someone who has left the company since must not become the owner.
+        member = Membership.objects.filter(tenant_id=conversation.tenant_id, user=message.user).first()
+        by = Actor(conversation.tenant_id, user=member.user) if member else None
+        transitions.staff_reply(changes, conversation, by, reply_id=notification.pk, up_to=up_to)
+    elif conversation.is_taken_over and handling.handled_by(conversation, clock.now()) == "human":
+        set_status(changes, notification, Status.CANCELLED)
+        return
+    else:
+        transitions.agent_reply(changes, conversation, reply_id=notification.pk, up_to=up_to)
+    make_due(changes, notification, expires_at=notification.expires_at)
+    transitions.update_schedule(changes, conversation)
+
+
+def resend(changes: Changes, notification: Notification, by: Actor) -> None:
+    """A reply answers what it answered the first time, and nothing that the customer wrote since."""
+    if notification.kind == Kind.REPLY:
+        _note_reply(changes, notification.conversation, by, notification.pk, notification.covers_up_to)
+    make_due(changes, notification)
+
+
 def make_due(changes: Changes, notification: Notification, *, expires_at: datetime | None = None) -> None:
     """A scheduled, held or resent message takes its place at the end of its conversation."""
     now = clock.now()
     position = threads.next_position(changes, notification.conversation)
     changes.set(notification.message, position=position, occurred_at=clock.whole_second(now))
     changes.set(notification, due_at=now, expires_at=expires_at or now + UNSENT_LIFETIME, retries=0)
-    changes.set(notification, **error_fields(None))
+    changes.set(notification, failed_position=None, **statuses.error_fields(None))
     _join_queue(changes, notification, now)
-    _announce(changes, notification)
+    statuses.announce(changes, notification)
 
 
 def _join_queue(changes: Changes, notification: Notification, now: datetime) -> None:
@@ -115,40 +156,23 @@ def _join_queue(changes: Changes, notification: Notification, now: datetime) -> 
     changes.set(notification, status=Status.PENDING, queued=True, position=message.position, not_before=now)
     if notification.kind != Kind.CAMPAIGN:
         threads.bring_forward(changes, conversation, message)
-    if notification.kind == Kind.REPLY:
-        changes.set(conversation, awaiting_since=None)
     changes.wake(Lane.SENDING)
 
 
 def set_status(
     changes: Changes, notification: Notification, status: str, failure: Failure | None = None
 ) -> None:
-    """Every change of status after a notification became due comes through here."""
+    """Every change of status, other than joining the queue, comes through here."""
     before = notification.status
-    changes.set(notification, status=status, queued=status == Status.PENDING, call_deadline=None)
-    changes.set(notification, **error_fields(failure))
-    if status == before:
-        events.show_change(changes, notification.conversation)
+    statuses.record(changes, notification, status, failure)
+    if notification.kind != Kind.REPLY or status == before:
         return
-    if Status.CANCELLED in (before, status):
-        changes.set(notification.message, in_history=status != Status.CANCELLED)
-    if notification.kind == Kind.REPLY and (before in threads.NOT_AN_ANSWER) != (
-        status in threads.NOT_AN_ANSWER
-    ):
-        threads.recount_awaiting(changes, notification.conversation)
-    _announce(changes, notification)
-
-
-def error_fields(failure: Failure | None) -> dict[str, Any]:
-    return {
-        "error_code": failure.cause.code if failure else "",
-        "error_meta_code": failure.meta_code if failure else None,
-        "error_detail": failure.detail if failure else "",
-    }
-
-
-def can_cancel(notification: Notification) -> bool:
-    return notification.status in UNSENT and notification.call_deadline is None
+    if status in NOT_AN_ANSWER:
+        transitions.withdraw_reply(changes, notification)
+    elif before in NOT_AN_ANSWER:
+        transitions.restore_reply(changes, notification)
+    if before == Status.SCHEDULED:
+        transitions.update_schedule(changes, notification.conversation)
 
 
 def use_fallback(changes: Changes, notification: Notification) -> Notification | None:
@@ -190,7 +214,7 @@ def _hold_copy(changes: Changes, replaced: Notification) -> Notification:
     )
     return changes.add(
         Notification(
-            **{name: getattr(replaced, name) for name in (*kept, "agent_id", "created_at")},
+            **{name: getattr(replaced, name) for name in (*kept, "agent_id", "created_at", "covers_up_to")},
             message=message,
             status=Status.HELD,
             position=message.position,
@@ -206,10 +230,4 @@ def release_held(changes: Changes, conversations: Iterable[Conversation]) -> Non
         if notification.expires_at > now:
             notification.conversation = by_id[notification.conversation_id]
             make_due(changes, notification)
-
-
-def _announce(changes: Changes, notification: Notification) -> None:
-    data = {"notification": shapes.notification_json(notification)}
-    events.emit(
-        changes, Event.Type.NOTIFICATION_STATUS, notification.tenant_id, data, notification.conversation_id
-    )
+            transitions.restore_reply(changes, notification)

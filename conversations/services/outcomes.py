@@ -11,7 +11,7 @@ from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Attempt, Campaign, Conversation, Notification, WhatsAppAccount
 from conversations.models.notifications import PROGRESS, Status
-from conversations.services import access, consent, number_health, outbox, window
+from conversations.services import access, consent, number_health, outbox, statuses, window
 from conversations.services.template_sync import request_sync
 from conversations.wakeups import Lane
 from conversations.whatsapp.errors import Action, Failure
@@ -114,5 +114,5 @@ def _advance(changes: Changes, attempt: Attempt, status: str, failure: Failure |
     """Move the attempt forward only. True when its notification is to follow."""
     if PROGRESS.index(status) <= PROGRESS.index(attempt.status):
         return False
-    changes.set(attempt, status=status, **outbox.error_fields(failure))
+    changes.set(attempt, status=status, **statuses.error_fields(failure))
     return attempt.id == attempt.notification.attempt_id

@@ -6,7 +6,7 @@ from uuid import UUID
 from conversations.db.changes import retry_races, transaction
 from conversations.encryption import UnreadableSecret
 from conversations.models import ReadReceipt, Tenant
-from conversations.services import access, events
+from conversations.services import access, transitions
 from conversations.services.actors import Actor
 from conversations.wakeups import Lane
 from conversations.whatsapp.client import CloudApi, MetaError
@@ -15,13 +15,13 @@ logger = logging.getLogger(__name__)
 
 
 @retry_races
-def mark_read(actor: Actor, conversation_id: UUID) -> None:
+def mark_read(actor: Actor, conversation_id: UUID, *, seen: int) -> None:
+    """Does nothing if the customer has written since the page was drawn. The page asks again."""
     with transaction() as changes:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
-        if not conversation.unread_count:
+        if not conversation.unread_count or conversation.last_customer_position > seen:
             return
-        changes.set(conversation, unread_count=0)
-        events.show_change(changes, conversation)
+        transitions.mark_read(changes, conversation)
         # Meta marks all that came before the message too. It takes no receipt for a reaction or a call.
         written = conversation.messages.filter(needs_reply=True).exclude(
             message_type__in=("reaction", "call")

@@ -4,24 +4,23 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db import models
 from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import Changes
-from conversations.db.prepared import Prepared, Slot
-from conversations.models import Conversation, Message, Template
+from conversations.models import Conversation, Template
 from conversations.models.notifications import Kind
 from conversations.services import (
     access,
     consent,
-    history,
+    freshness,
+    handling,
     idempotency,
     media,
     outbox,
     quoting,
     templates,
-    voice,
+    transitions,
     window,
 )
 from conversations.services.actors import Actor
@@ -31,14 +30,6 @@ from conversations.services.reply_content import MAX_TEXT, content_is_missing, r
 from conversations.services.shapes import Json
 from conversations.whatsapp.content import Content
 from conversations.whatsapp.errors import CAUSES
-
-MAX_NEW_MESSAGES_SHOWN = 20
-
-_position_of = Prepared(
-    lambda: Message.objects.filter(
-        id=Slot("id", models.UUIDField), conversation_id=Slot("conversation", models.UUIDField)
-    ).values_list("position")
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +73,9 @@ def _act(changes: Changes, actor: Actor, request: Reply, arguments: Arguments) -
     # Staff may choose a template as their whole reply. For an agent it only stands in.
     template_goes = (is_closed and not request.send_at) or (actor.user and arguments.flag("as_template"))
     if request.content or (request.fallback_template_id and template_goes):
-        _check_voice(actor, conversation, arguments.uuid("last_message_id"))
+        if actor.user is None:
+            handling.refuse_agent_while_human(conversation)
+        freshness.refuse_new_messages(actor, conversation, arguments.uuid("last_message_id"))
         answer = _accept(changes, actor, conversation, request)
     elif request.handoff:
         answer = {"status": "handed_off"}
@@ -93,27 +86,9 @@ def _act(changes: Changes, actor: Actor, request: Reply, arguments: Arguments) -
             else content_is_missing(arguments)
         )
     if request.handoff:
-        voice.hand_off(changes, conversation, request.handoff_note)
+        transitions.hand_off(changes, conversation, actor, request.handoff_note)
         answer |= {"handed_off": True} if "notification_id" in answer else {}
     return answer
-
-
-def _check_voice(actor: Actor, conversation: Conversation, last_message_id: UUID | None) -> None:
-    if actor.user is None:
-        voice.refuse_agent_while_human(conversation)
-    if last_message_id is None:
-        return
-    positions = _position_of.column(id=last_message_id, conversation=conversation.id)
-    if not positions:
-        raise Invalid("last_message_id", _("last_message_id is not a message of this conversation."))
-    if conversation.last_customer_position > positions[0] and (
-        new := history.received_since(conversation, positions[0], MAX_NEW_MESSAGES_SHOWN)
-    ):
-        words = _("The customer has written since that message, so the reply was not sent.")
-        shown = new if actor.api_key is None or actor.api_key.may_use("get_conversation_messages") else []
-        raise Refusal(
-            "new_messages", words, field="last_message_id", new_messages=shown, last_message_id=new[0]["id"]
-        )
 
 
 def _accept(changes: Changes, actor: Actor, conversation: Conversation, request: Reply) -> Json:
@@ -128,10 +103,6 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
     if request.content and request.reply_to_message_id:
         content = quoting.point_at(conversation, content, request.reply_to_message_id)
 
-    if actor.user:
-        voice.note_staff_reply(changes, conversation, actor)
-    else:
-        changes.set(conversation, with_ai=True, human_until=None)
     notification = outbox.create(
         changes,
         conversation,
@@ -140,6 +111,7 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
         Kind.REPLY,
         send_at=request.send_at,
         media_file_id=media_file_id,
+        covers_up_to=0 if content.message_type == "reaction" else conversation.last_position,
         fallback={"content": fallback.wire, "payload": fallback.payload} if fallback else None,
         fallback_used=request.content is None,
         send_when_reopened=request.send_when_reopened,

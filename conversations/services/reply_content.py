@@ -46,7 +46,11 @@ def _text(arguments: Arguments) -> Content | None:
     text = arguments.words("text", MAX_TEXT)
     if text and reply_choices.has_choices(arguments):
         return reply_choices.with_choices(text, arguments)
-    return Content({"type": "text", "text": {"body": text}}, {"body": text}) if text else None
+    return text_content(text) if text else None
+
+
+def text_content(text: str) -> Content:
+    return Content({"type": "text", "text": {"body": text}}, {"body": text})
 
 
 def _reaction(arguments: Arguments) -> Content:

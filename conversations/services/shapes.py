@@ -41,8 +41,10 @@ def conversation_json(conversation: Any, now: datetime) -> Json:
         "customer_name": conversation.customer_name or None,
         "whatsapp_account_id": str(conversation.account_id),
         **window_json(conversation, now),
+        "status": "resolved" if conversation.resolved_at else "open",
         "handled_by": handled_by(conversation, now),
         "awaiting_reply": conversation.awaiting_since is not None,
+        "scheduled_reply_at": on_wire(conversation.scheduled_reply_at),
     }
 
 

@@ -1,21 +1,19 @@
-"""What staff do among themselves: notes, assignment, labels, and showing who is writing."""
+"""What staff do among themselves: notes, labels, and showing who is writing."""
 
-from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 
 from conversations import clock
-from conversations.db.changes import retry_races, transaction
+from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Conversation, Label, Membership, Typing, User
 from conversations.models.conversations import MAX_LABEL
-from conversations.services import access, events, threads, voice
+from conversations.services import access, events, idempotency, threads, transitions
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, missing
-from conversations.services.refusals import NotFound
 from conversations.services.reply_content import MAX_TEXT
+from conversations.services.shapes import Json
 
 TYPING_LASTS = timedelta(seconds=20)
 
@@ -27,31 +25,16 @@ def colleagues(actor: Actor) -> QuerySet[User]:
     return User.objects.filter(Q(id__in=members) | oneself).order_by("name", "email")
 
 
-@retry_races
 def add_note(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None:
     if (text := arguments.words("note", MAX_TEXT)) is None:
         raise missing("note")
-    with transaction() as changes:
+
+    def add(changes: Changes) -> Json:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
-        voice.extend_hold(changes, conversation)
-        threads.add_internal(changes, conversation, "note", {"body": text}, user=actor.user)
+        transitions.extend_hold(changes, conversation)
+        return {"id": str(threads.add_internal(changes, conversation, "note", {"body": text}, by=actor).id)}
 
-
-@retry_races
-def assign(actor: Actor, conversation_ids: Collection[UUID], user_id: int | None) -> int:
-    """To a colleague, or to no one. Returns how many changed hands."""
-    assignee = colleagues(actor).filter(id=user_id, is_active=True).first() if user_id else None
-    if user_id and assignee is None:
-        raise NotFound(_("That person is not on this team."), field="to")
-    action = {"action": "assign", "to": str(assignee)} if assignee else {"action": "unassign"}
-    ours = Conversation.objects.filter(tenant_id=actor.tenant_id, id__in=conversation_ids)
-    with transaction() as changes:
-        locked = access.lock_conversations(list(ours.values_list("id", flat=True)))
-        moved = [conversation for conversation in locked.values() if conversation.assignee_id != user_id]
-        for conversation in moved:
-            changes.set(conversation, assignee_id=user_id)
-            threads.add_internal(changes, conversation, "action", action, user=actor.user)
-    return len(moved)
+    idempotency.once(actor, arguments, {"note": text}, add)
 
 
 @retry_races

@@ -1,18 +1,16 @@
-"""Puts messages into a conversation, and keeps what it derives from them. The caller holds its lock."""
+"""Puts messages and internal entries into a conversation. The caller holds its lock."""
 
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Max, Min
+from django.db.models import QuerySet
 
 from conversations import clock
 from conversations.db.changes import Changes
-from conversations.models import Conversation, Message, Notification, User
-from conversations.models.notifications import Kind, Status
+from conversations.models import Conversation, Message
+from conversations.services.actors import Actor
 from conversations.services.events import show_change
 from conversations.text import fold
-
-NOT_AN_ANSWER = (Status.FAILED, Status.CANCELLED, Status.HELD, Status.SCHEDULED)
 
 
 def next_position(changes: Changes, conversation: Conversation) -> int:
@@ -43,21 +41,35 @@ def add_message(
 
 
 def add_internal(
-    changes: Changes, conversation: Conversation, kind: str, payload: dict[str, Any], *, user: User | None
+    changes: Changes, conversation: Conversation, kind: str, payload: dict[str, Any], *, by: Actor | None
 ) -> Message:
-    """A note, a handoff or a staff action. It has no notification, so it cannot reach the customer."""
+    """An entry for staff alone. It has no notification, so it cannot reach the customer.
+
+    `by` is None for what the product does by itself.
+    """
+    user, key = (by.user, by.api_key) if by else (None, None)
     show_change(changes, conversation)
     return add_message(
         changes,
         conversation,
         at=clock.now(),
-        payload=payload,
-        message_type=kind,
+        payload={**payload, "key_name": key.name} if key else payload,
+        message_type=str(kind),
         direction=Message.Direction.INTERNAL,
         in_history=False,
-        author=Message.Author.HUMAN if user else Message.Author.AI,
+        author=Message.Author.HUMAN if user else Message.Author.API if key else "",
         user_id=user.pk if user else None,
     )
+
+
+def add_action(
+    changes: Changes, conversation: Conversation, action: str, *, by: Actor | None, **details: Any
+) -> Message:
+    return add_internal(changes, conversation, "action", {"action": action, **details}, by=by)
+
+
+def actions(conversation: Conversation) -> QuerySet[Message]:
+    return conversation.messages.filter(direction=Message.Direction.INTERNAL, message_type="action")
 
 
 def bring_forward(changes: Changes, conversation: Conversation, message: Message) -> None:
@@ -66,18 +78,3 @@ def bring_forward(changes: Changes, conversation: Conversation, message: Message
     recency = min(max(message.position, second), second + 999_999)
     if recency > conversation.recency:
         changes.set(conversation, recency=recency, updated_at=message.occurred_at)
-
-
-def recount_awaiting(changes: Changes, conversation: Conversation) -> None:
-    """Work out again whether the customer awaits a reply, after one stopped or started counting."""
-    changes.flush()
-    replies = Notification.objects.filter(conversation=conversation, kind=Kind.REPLY)
-    answered = replies.exclude(status__in=NOT_AN_ANSWER).aggregate(last=Max("position"))["last"] or 0
-    answered = max(answered, conversation.resolved_position)
-    since = None
-    if conversation.last_customer_position > answered:
-        waiting = Message.objects.filter(conversation=conversation, needs_reply=True, position__gt=answered)
-        if conversation.app_replied_at:
-            waiting = waiting.filter(occurred_at__gt=conversation.app_replied_at)
-        since = waiting.aggregate(first=Min("occurred_at"))["first"]
-    changes.set(conversation, awaiting_since=since)

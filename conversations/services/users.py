@@ -2,11 +2,13 @@
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
+from django.db.transaction import atomic
 from django.utils.translation import gettext as _
 
+from conversations.db.changes import retry_races, transaction
 from conversations.models import Conversation, Membership, Tenant, User
+from conversations.services import access, transitions
 from conversations.services.refusals import Invalid
 
 
@@ -19,7 +21,7 @@ def find_user(email: str) -> User | None:
     return User.objects.filter(email=_checked_email(email)).first()
 
 
-@transaction.atomic
+@atomic
 def add_member(
     tenant: Tenant, *, email: str, role: str, password: str | None = None, name: str = ""
 ) -> Membership:
@@ -51,10 +53,16 @@ def set_password(user: User, password: str, *, by_admin_of: Tenant | None) -> No
     user.save(update_fields=["password", "password_set_by"])
 
 
-@transaction.atomic
+@retry_races
 def remove_member(member: Membership) -> None:
-    Conversation.objects.filter(tenant_id=member.tenant_id, assignee_id=member.user_id).update(assignee=None)
-    member.delete()
+    owned = Conversation.objects.filter(tenant_id=member.tenant_id, assignee_id=member.user_id)
+    with transaction() as changes:
+        open_ids = list(owned.filter(resolved_at=None).values_list("id", flat=True))
+        for conversation in access.lock_conversations(open_ids).values():
+            if conversation.assignee_id == member.user_id:
+                transitions.assign(changes, conversation, None, None)
+        transitions.forget_owner(owned.filter(resolved_at__isnull=False))
+        member.delete()
 
 
 def _checked_email(email: str) -> str:

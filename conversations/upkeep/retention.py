@@ -7,7 +7,7 @@ from django.db.models import Q
 from conversations import clock
 from conversations.db.changes import retry_races, transaction
 from conversations.models import Amendment, Campaign, Conversation, Customer, Message, Tenant
-from conversations.services import access, discarded_files, outbox
+from conversations.services import access, discarded_files, statuses
 
 BATCH = 500
 
@@ -25,7 +25,7 @@ def forget_old(now: datetime) -> bool:
 @retry_races
 def _delete_messages(tenant: Tenant, cutoff: datetime) -> bool:
     old = Message.objects.filter(tenant=tenant, occurred_at__lt=cutoff).exclude(
-        notification__status__in=outbox.UNSENT
+        notification__status__in=statuses.UNSENT
     )
     found = dict(old.values_list("id", "conversation_id")[:BATCH])
     if not found:

@@ -13,7 +13,7 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.models import Attempt, Conversation, Message, Notification, StoredWebhook, WhatsAppAccount
 from conversations.sandbox.control import SandboxControl
-from conversations.services import notifications, replies, teamwork, uploads, voice
+from conversations.services import conversation_actions, notifications, replies, teamwork, uploads
 from conversations.services.actors import Actor
 from conversations.services.api_keys import issue_key, revoke_key
 from conversations.services.arguments import Arguments
@@ -68,7 +68,7 @@ class Performance:
         if step.who == "note":
             teamwork.add_note(actor, self._conversation(story).id, Arguments({"note": step.text}))
         elif step.who == "resolve":
-            voice.resolve(actor, self._conversation(story).id)
+            conversation_actions.resolve(actor, self._conversation(story).id)
         else:
             self._ours[story.phone, turn] = UUID(self._send(actor, story, step)["notification_id"])
         for message_id in self._conversation(story).messages.filter(wamid=None).values_list("id", flat=True):

@@ -12,7 +12,7 @@ from conversations.db.changes import transaction
 from conversations.models import AuditEntry, Event, EventDelivery, EventEndpoint
 from conversations.posting import calls, queue
 from conversations.posting.poster import PER_ENDPOINT, Poster
-from conversations.services import events
+from conversations.services import conversation_actions, events
 from conversations.whatsapp.content import is_public_address
 from tests.support.api import Api
 from tests.support.receiver import Receiver
@@ -63,6 +63,9 @@ def test_a_reader_of_the_feed_gets_each_public_event_once(api, shop, other_shop,
     other_shop.write()
     conversation = shop.write("BAJA")
     api.reply(conversation, text="Listo", handoff=True)
+    conversation_actions.take_over(shop.add_staff(), conversation.id)
+    for action in ("hand-back", "resolve", "reopen"):
+        api.post(f"/whatsapp-conversations/{conversation.id}/{action}", 200)
     world.work()
     read, page = [], start | {"has_more": True}
     while page["has_more"]:

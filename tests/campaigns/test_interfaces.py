@@ -3,20 +3,18 @@ import io
 from datetime import datetime
 
 import pytest
-from django.test import Client
 
 from conversations import clock
 from conversations.models import AuditEntry, Campaign, WhatsAppAccount
 from tests.campaigns.support import draft, people, recipients, run, upload
 from tests.support.api import Api, checked
+from tests.support.panel import PanelClient
 
 FILE = "nombre;teléfono\n=Begoña;0990000108\nLuis;5,9399E+11\n".encode("cp1252")
 
 
 def signed_in(shop, role="supervisor"):
-    client = Client()
-    client.force_login(shop.add_staff(role).user)
-    return client
+    return PanelClient(shop.tenant, shop.add_staff(role).user)
 
 
 def table(response):

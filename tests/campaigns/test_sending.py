@@ -141,6 +141,7 @@ def test_a_scheduled_campaign_waits_for_its_time_even_if_started_again(shop):
 
 @pytest.mark.parametrize("template", ["promocion", "seguimiento"])
 def test_baja_stops_a_campaign_of_any_category_up_to_the_last_moment(world, shop, template):
+    shop.configure(confirm_consent=False)
     campaign = started(shop, 3, template)
     shop.write("BAJA", phone="+593990000001")
     feed()

@@ -55,7 +55,7 @@ def live_out(script, start):
     return len(people), items
 
 
-def result_of(shop, deliveries):
+def result_of(shop, deliveries, *, with_waiting):
     with transaction.atomic():
         for value, apply_now in deliveries:
             shop.post(shop.change(**value), apply=apply_now)
@@ -65,12 +65,15 @@ def result_of(shop, deliveries):
         for conversation in Conversation.objects.select_related("customer"):
             shown = shapes.conversation_json(conversation, clock.now())
             del shown["id"]
-            thread = conversation.messages.order_by("occurred_at").values_list("wamid", "payload")
+            shown["unread"] = conversation.unread_count
+            if not with_waiting:
+                del shown["awaiting_reply"], shown["unread"]
+            written = conversation.messages.filter(wamid__isnull=False)
+            thread = written.order_by("occurred_at").values_list("wamid", "payload")
             opted_out = consent.is_opted_out(conversation.customer)
             result[conversation.customer.user_id] = (
                 shown,
                 list(thread),
-                conversation.unread_count,
                 opted_out,
             )
         transaction.set_rollback(True)
@@ -84,12 +87,16 @@ def result_of(shop, deliveries):
 )
 def test_customers_acts_give_the_same_conversations(shop, script, data):
     people, items = live_out(script, int(time.time()) - 600)
-    in_order = result_of(shop, [(item, True) for item in items])
+    shop.configure(confirm_consent=False)
+    # A stop or start word that comes too late to change anything waits for a person instead.
+    with_waiting = not any(act in ("stop", "start") for _, act in script)
+    in_order = result_of(shop, [(item, True) for item in items], with_waiting=with_waiting)
     assert len(in_order) == people
 
     repeats = data.draw(st.lists(st.sampled_from(items), max_size=3))
     shuffled = data.draw(st.permutations(items + repeats))
-    assert result_of(shop, [(item, data.draw(st.booleans())) for item in shuffled]) == in_order
+    deliveries = [(item, data.draw(st.booleans())) for item in shuffled]
+    assert result_of(shop, deliveries, with_waiting=with_waiting) == in_order
 
 
 def test_receipts_give_the_furthest_status(world, shop):

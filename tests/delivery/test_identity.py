@@ -3,7 +3,7 @@ import time
 import pytest
 
 from conversations.models import Conversation, Customer, Message
-from conversations.services import consent, voice
+from conversations.services import consent, conversation_actions
 from conversations.services.notifications import Request, notify
 from conversations.services.refusals import Refusal
 from tests.support.world import ANA, incoming
@@ -23,7 +23,7 @@ def arrive(shop, *messages):
 def threads():
     return {
         (c.customer.phone, c.customer.user_id): sorted(
-            m.payload["body"] for m in c.messages.filter(message_type="text")
+            m.payload["body"] for m in c.messages.filter(message_type="text", direction="inbound")
         )
         for c in Conversation.objects.all()
     }
@@ -74,9 +74,9 @@ def test_a_merge_keeps_both_ids_the_window_the_opt_out_and_the_hold(world, shop,
     world.meta.configure(receipts=[])
     accepted = send_template(shop, ANA)
     world.work()
-    arrive(shop, incoming("BAJA", phone=None, user_id="EC.1"))
+    arrive(shop, *(incoming(text, phone=None, user_id="EC.1") for text in ("BAJA", "¿Y mi pedido?")))
     by_user_id = Conversation.objects.get(customer__user_id="EC.1")
-    voice.take_over(shop.add_staff(), by_user_id.id)
+    conversation_actions.take_over(shop.add_staff(), by_user_id.id)
 
     if learned_from == "message":
         arrive(shop, incoming(user_id="EC.1"))

@@ -31,6 +31,7 @@ def test_only_a_stop_word_alone_opts_out(shop, text, opted_out):
 
 
 def test_marketing_is_refused_also_when_queued_but_replies_go(world, shop):
+    shop.configure(confirm_consent=False)
     offer = with_offer(shop)
     queued = offer()
     conversation = shop.write("BAJA")

@@ -18,7 +18,7 @@ from conversations.outbound import leases, queue
 from conversations.outbound.claims import claim
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.pacing import PairPace
-from conversations.services import accounts, notifications, number_health, voice
+from conversations.services import accounts, conversation_actions, notifications, number_health
 from conversations.services.notifications import Request
 from tests.support.stack import free_port
 from tests.support.world import ANA
@@ -305,7 +305,7 @@ def test_an_agents_reply_that_comes_back_for_a_retry_after_a_take_over_is_cancel
     conversation = shop.write()
     reply = shop.reply(conversation)
     world.send()
-    voice.take_over(shop.add_staff(), conversation.id)
+    conversation_actions.take_over(shop.add_staff(), conversation.id)
     world.work()
     later(seconds=5)
     assert (state(reply)[0], shop.delivered()) == ("cancelled", [])

@@ -95,6 +95,7 @@ def test_the_original_goes_if_the_customer_wrote_since(world, shop, fallback, ha
 
 
 def test_a_held_reply_goes_once_when_the_customer_writes_anything_but_a_stop_word(world, shop, fallback):
+    shop.configure(confirm_consent=False)
     conversation = shop.write(hours_ago=25)
     shop.reply(conversation, "La respuesta", send_when_reopened=True, **fallback)
     shop.write("Viejo", hours_ago=30)

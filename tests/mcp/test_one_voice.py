@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from conversations import clock
 from conversations.models import Event, Notification
-from conversations.services import replies, voice
+from conversations.services import conversation_actions, replies
 from conversations.services.api_keys import issue_key
 from conversations.services.arguments import Arguments
 from conversations.services.inbox import Inbox, Selection
@@ -69,10 +69,10 @@ def test_last_message_id_must_be_of_this_conversation(agent, shop, other_shop):
 def test_a_take_over_cancels_what_the_agent_has_not_sent(agent, shop):
     conversation, staff = shop.write(), shop.add_staff()
     agent.reply(conversation, text="Soy un agente")
-    voice.take_over(staff, conversation.id)
+    conversation_actions.take_over(staff, conversation.id)
     assert len(agent.messages(conversation)) == 1
     assert agent.get(conversation)["awaiting_reply"]
-    voice.hand_back(staff, conversation.id)
+    conversation_actions.hand_back(staff, conversation.id)
     agent.reply(conversation, text="Ya volví")
     assert texts_delivered(shop) == ["Ya volví"]
 
@@ -81,7 +81,7 @@ def test_a_take_over_cancels_a_held_reply(shop):
     conversation = shop.write(hours_ago=25)
     Agent(shop.key).reply(conversation, text="Luego", send_when_reopened=True, **fallback(shop))
     shop.world.work()
-    voice.take_over(shop.add_staff(), conversation.id)
+    conversation_actions.take_over(shop.add_staff(), conversation.id)
     shop.write("Dime")
     assert texts_delivered(shop) == ["seguimiento"]
 
@@ -94,12 +94,12 @@ def test_a_customer_asks_for_a_person(agent, shop):
     assert refusal(agent.reply, conversation, text="De nada").code == "handled_by_human"
     assert agent.ids(awaiting_reply=True) == []
     assert texts_delivered(shop) == ["Te paso con alguien"]
-    assert conversation.messages.get(direction="internal").payload == {"body": NOTE}
+    assert conversation.messages.get(direction="internal").payload["body"] == NOTE
     assert NOTE not in str(agent.read(conversation))
     assert Event.objects.get(type="conversation.handoff").data["conversation"]["handled_by"] == "human"
 
     staff_reply(staff, conversation, "Soy Marta")
-    voice.resolve(staff, conversation.id)
+    conversation_actions.resolve(staff, conversation.id)
     shop.write("Otra cosa")
     assert agent.ids(awaiting_reply=True) == ids_of(conversation)
     assert agent.reply(conversation, text="Dime")["status"] == "pending"

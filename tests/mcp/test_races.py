@@ -8,7 +8,7 @@ from django.db import connection, transaction
 
 from conversations.inbound.batches import apply_next_batch
 from conversations.models import Conversation, Notification
-from conversations.services import voice
+from conversations.services import conversation_actions
 from tests.mcp.agent import Agent, refusal, texts_delivered
 from tests.support.stack import eventually
 from tests.support.world import ToolError, incoming
@@ -51,7 +51,7 @@ def test_a_reply_against_a_take_over(shop):
     for conversation in conversations(shop):
         answer, _ = at_once(
             lambda c=conversation: agent.reply(c, text="Soy un agente"),
-            lambda c=conversation: voice.take_over(staff, c.id),
+            lambda c=conversation: conversation_actions.take_over(staff, c.id),
         )
         statuses = [notification.status for notification in conversation.notifications.all()]
         assert statuses == ([] if answer == "handled_by_human" else ["cancelled"])
@@ -104,7 +104,9 @@ def test_a_reply_that_waited_for_the_lock_sees_what_its_holder_did(shop, rival):
     read = agent.read(conversation)["last_message_id"]
     shop.post(shop.change(messages=[incoming("pedido 4821")]), apply=False)
     with ThreadPoolExecutor(1) as thread, transaction.atomic():
-        voice.take_over(staff, conversation.id) if rival == "handled_by_human" else apply_next_batch()
+        conversation_actions.take_over(
+            staff, conversation.id
+        ) if rival == "handled_by_human" else apply_next_batch()
         answer = thread.submit(
             on_its_own_connection, lambda: refusal(agent.reply, conversation, text="Sí", last_message_id=read)
         )

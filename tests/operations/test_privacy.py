@@ -63,7 +63,7 @@ def test_an_export_holds_her_data_and_no_one_elses(shop, other_shop, ana, tmp_pa
         "name": "Ana Zambrano",
         "username": "",
     }
-    assert len(conversation["messages"]) == 5
+    assert len(conversation["messages"]) == 6
     assert (archive.read(file["path"]), file["filename"]) == (PDF, "../factura.pdf")
     assert ".." not in file["path"]
     assert (len(data["webhooks"]), len(data["campaign_rows"])) == (2, 2)

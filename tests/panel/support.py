@@ -2,10 +2,9 @@ import html
 import re
 from pathlib import Path
 
-from django.test import Client
-
 from conversations.models import Conversation, Notification
 from summit_notify import demo
+from tests.support.panel import PanelClient
 
 FILES = Path(demo.__file__).parent / "files"
 HOSTILE = '<img src=x onerror="alert(1)"><b>hola</b> ' + "W" * 150 + " 👩‍👩‍👧"
@@ -31,9 +30,8 @@ class Desk:
 
     def __init__(self, shop, actor):
         self.actor, self.user = actor, actor.user
-        self.seat = f"{shop.tenant.id}:{self.user.pk}"
-        self.client = Client(headers={"HX-Request": "true"})
-        self.client.force_login(self.user)
+        self.company = shop.tenant.slug
+        self.client = PanelClient(shop.tenant, self.user, headers={"HX-Request": "true"})
 
     def listed(self, **selection):
         ids = [row.id for row in self.client.get("/inbox/list/", selection).context["rows"]]
@@ -62,4 +60,4 @@ class Desk:
         return Notification.objects.filter(conversation=conversation).latest("position")
 
     def poll(self, after, **fields):
-        return self.client.get("/inbox/live/", {"after": after, "seat": self.seat, **fields})
+        return self.client.get(f"/live/{self.company}/", {"after": after, **fields})

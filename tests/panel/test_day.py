@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Notification, SavedReply
-from conversations.services import teamwork
+from conversations.services import conversation_actions
 from tests.factories import PASSWORD
 from tests.panel.support import FILES, HOSTILE, media, phone
 from tests.support.stack import eventually
@@ -257,7 +257,8 @@ def test_two_people_on_one_chat(sit, shop, size):
 def test_lunch_cover(sit, shop, size):
     absent = shop.add_staff(name="Mateo")
     theirs = [shop.write(phone=phone(n), name=f"Cliente {n}") for n in range(3)]
-    teamwork.assign(absent, [conversation.id for conversation in theirs], absent.user.pk)
+    for conversation in theirs:
+        conversation_actions.assign(absent, conversation.id, absent.user.pk)
     shop.write("Sigo aquí", phone=phone(7), name="Casi Cerrada", hours_ago=23)
     shop.meta.add_fault("failed_receipt", code=131026)
     shop.reply(shop.write(name="Con Fallo"))

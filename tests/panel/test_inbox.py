@@ -149,7 +149,7 @@ def test_a_poll_tells_what_changed_and_alerts_only_when_no_agent_answers(world, 
     second = desk.poll(first["sequence"], open=conversation.id).json()
     assert (second["thread"], second["alerts"]) == (False, [])
     assert desk.poll(second["sequence"]).status_code == 204
-    assert desk.poll(0, seat=f"{other_shop.tenant.id}:{desk.user.pk}").json() == {"moved": True}
+    assert desk.client.get(f"/live/{other_shop.tenant.slug}/").status_code == 403
 
 
 def test_an_idle_poll_is_one_query_beyond_the_session_the_user_and_the_role(

@@ -9,7 +9,7 @@ import time_machine
 from conversations.db.changes import transaction
 from conversations.models import Attempt, AuditEntry, Conversation, Event, Notification, PriceRate
 from conversations.models.notifications import Kind
-from conversations.services import notifications, replies, voice
+from conversations.services import conversation_actions, notifications, replies
 from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls
 from conversations.services.reports import catalogue
@@ -50,7 +50,7 @@ def march(shop, other_shop):
 
     def resolves(when, who, actor):
         with at(when):
-            voice.resolve(actor, chat(who))
+            conversation_actions.resolve(actor, chat(who))
 
     writes("09 23:50", 1)  # Opens before the period, and goes on into it
     writes("10 00:10", 1)

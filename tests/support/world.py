@@ -15,13 +15,14 @@ from django.test import Client
 
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
-from conversations.models import Conversation, Notification, Template
+from conversations.models import Conversation, Notification, Template, Tenant
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import Dispatcher
 from conversations.services.actors import Actor
 from conversations.services.api_keys import issue_key
 from conversations.services.events import number_events
 from conversations.services.template_sync import sync_templates
+from conversations.services.timeouts import apply_timeouts
 from tests.factories import AccountFactory, MembershipFactory
 
 ANA = "+593990000001"
@@ -82,6 +83,7 @@ class World:
     def work(self):
         self.apply_webhooks()
         meet_deadlines()
+        apply_timeouts()
         self.send()
         while self.apply_webhooks():
             self.send()
@@ -125,6 +127,10 @@ class Shop:
         return Template.objects.get(
             tenant=self.tenant, waba_id=self.account.waba_id, name=name, language=language
         )
+
+    def configure(self, **settings):
+        Tenant.objects.filter(id=self.tenant.id).update(**settings)
+        self.tenant.refresh_from_db()
 
     def set_templates(self, *definitions):
         self.meta.set_templates(self.account.waba_id, list(definitions))

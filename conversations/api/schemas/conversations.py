@@ -19,8 +19,10 @@ class Conversation(Window):
     customer_phone = s.CharField(allow_null=True, help_text="E.164. Null when Meta withholds it.")
     customer_name = s.CharField(allow_null=True)
     whatsapp_account_id = s.UUIDField()
+    status = s.ChoiceField(["open", "resolved"])
     handled_by = s.ChoiceField(["ai", "human"], allow_null=True)
     awaiting_reply = s.BooleanField()
+    scheduled_reply_at = s.DateTimeField(allow_null=True, help_text="When the next scheduled reply is due.")
 
 
 class ConversationDetail(Conversation):
@@ -111,6 +113,10 @@ class AcceptedReply(s.Serializer):
     handed_off = s.BooleanField(required=False)
     held_notification_id = s.UUIDField(required=False)
     duplicate = s.BooleanField(required=False)
+
+
+class Resolution(s.Serializer):
+    last_message_id = s.UUIDField(required=False, help_text="Refuse if the customer has written since.")
 
 
 class NewUpload(s.Serializer):

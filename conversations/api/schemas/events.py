@@ -10,11 +10,16 @@ from conversations.models.event_endpoints import MAX_DESCRIPTION, MAX_URL
 TYPES = models.Event.Type.values
 
 
+class EventConversation(Conversation):
+    assignee = s.EmailField(required=False, allow_null=True, help_text="In `conversation.assigned`.")
+
+
 class EventData(s.Serializer):
-    conversation = Conversation(required=False)
+    conversation = EventConversation(required=False)
     message = Message(required=False)
     notification = Notification(required=False)
     account = Account(required=False)
+    note = s.CharField(required=False, allow_null=True, help_text="Of a handoff.")
 
 
 class Event(s.Serializer):

@@ -10,7 +10,7 @@ from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Campaign, CampaignRow, Notification
 from conversations.models.notifications import Status as Delivery
-from conversations.services import access, outbox, templates
+from conversations.services import access, outbox, statuses, templates
 from conversations.services.actors import Actor
 from conversations.services.refusals import NotFound, Refusal
 from conversations.wakeups import Lane
@@ -89,7 +89,7 @@ def stop(changes: Changes, campaign: Campaign, status: str, waiting_for: str = "
     ids = list(in_queue(campaign).values_list("pk", flat=True))
     locked = access.lock_conversations_of(ids)
     queued = list(in_queue(campaign).filter(conversation_id__in=locked).select_related("message"))
-    withdrawn = [notification for notification in queued if outbox.can_cancel(notification)]
+    withdrawn = [notification for notification in queued if statuses.can_cancel(notification)]
     for notification in withdrawn:
         notification.conversation = locked[notification.conversation_id]
         outbox.set_status(changes, notification, Delivery.CANCELLED)

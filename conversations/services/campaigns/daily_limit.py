@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from conversations import clock
 from conversations.db.changes import Changes
 from conversations.models import Campaign, Message
-from conversations.services.threads import NOT_AN_ANSWER
+from conversations.models.notifications import NOT_AN_ANSWER
 
 PERIOD = timedelta(hours=24, minutes=5)  # A message reaches Meta a little after it is queued.
 RECOUNT_EVERY = timedelta(seconds=30)

@@ -13,16 +13,16 @@ from django.utils.translation import pgettext
 
 from conversations import clock
 from conversations.models import Message
-from conversations.models.notifications import Kind
+from conversations.models.notifications import NOT_AN_ANSWER, Kind
 from conversations.services.reports.periods import Period
 from conversations.services.reports.tables import Column, Table
-from conversations.services.threads import NOT_AN_ANSWER
 from conversations.services.window import WINDOW
 
 LATEST_RESPONSE = timedelta(days=7)  # How far past a period we look for the answers to what began in it
 # What the Business app sent has no notification.
-_WENT_OUT = Q(direction="outbound") & ~Q(notification__status__in=NOT_AN_ANSWER)
+_WENT_OUT = Q(direction="outbound") & ~Q(notification__status__in=NOT_AN_ANSWER) & ~Q(message_type="reaction")
 _IS_REPLY = _WENT_OUT & (Q(notification__kind=Kind.REPLY) | Q(notification__isnull=True))
+_IS_RESOLVE = Q(message_type="action", payload__action="resolve") & ~Q(payload__has_key="undone")
 
 
 @dataclass(slots=True)
@@ -39,16 +39,15 @@ class _Tally:
         self.counts: Counter[tuple[date, str]] = Counter()
         self.waits: dict[tuple[str, str], list[int]] = defaultdict(list)
         threads: dict[UUID, _Thread] = defaultdict(_Thread)
-        actions = period.messages().filter(
-            direction="internal", message_type="action", payload__action="resolve"
-        )
+        actions = period.messages().filter(_IS_RESOLVE, direction="internal")
         for at, author, payload in actions.values_list("occurred_at", "author", "payload").iterator():
             self._count(at, "resolved")
             if payload.get("opened_at"):
                 opened_at = datetime.fromisoformat(payload["opened_at"])
-                self._time("resolution", payload.get("handled_by") or author, opened_at, at, counted_at=at)
+                who = payload.get("handled_by") or ("human" if author == Message.Author.HUMAN else "ai")
+                self._time("resolution", who, opened_at, at, counted_at=at)
 
-        is_turn = Q(message_type="handoff") | Q(message_type="action", payload__action="resolve")
+        is_turn = Q(message_type="handoff") | _IS_RESOLVE
         found = period.messages(before=WINDOW, after=LATEST_RESPONSE).filter(
             Q(needs_reply=True) | Q(is_turn, direction="internal") | _IS_REPLY
         )

@@ -17,13 +17,13 @@ async function poll() {
   if (Date.now() < notBefore || $("#stage").inert) return;
   notBefore = Infinity;
   const open = openId() ?? "";
-  const [status, changes] = await ask({ after: sequence, seat: inbox.dataset.seat, open });
+  const [status, changes] = await ask({ after: sequence, open });
   const isUp = status === 200 || status === 204;
   failures = isUp || status === 401 ? 0 : failures + 1;
   notBefore = status === 401 ? Date.now() + SIGNED_OUT_WAIT : 0;
   $("#signed-out").hidden = status !== 401;
   $("#offline").hidden = failures < 2;
-  if (status === 403 || changes?.moved) return location.assign(inbox.dataset.home);
+  if (status === 403) return location.assign(inbox.dataset.home);
   if (!isUp) return void (redrawAt = 0);
 
   const isStale = Date.now() > redrawAt;
