@@ -1,4 +1,4 @@
-"""An agent that wakes on `message.received`, answers what it knows, and hands the rest to staff.
+"""An agent that wakes on events, answers what it knows, and hands the rest to staff.
 
 SUMMIT_URL=http://127.0.0.1:8000 SUMMIT_KEY=sn_... python examples/agent.py
 """
@@ -12,6 +12,8 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+# A customer may have written while staff had the conversation, so its release counts too.
+WAKING_EVENTS = ("message.received", "conversation.released")
 KNOWN = {
     "envío": "Sí, enviamos a todo el país en 2 a 4 días laborables.",
     "horario": "Atendemos de lunes a sábado, de 8:00 a 18:00.",
@@ -36,7 +38,11 @@ async def attend(mcp: Client, conversation_id: str) -> str:
     page, conversation = await read("get_conversation_messages"), await read("get_conversation")
     if not conversation["awaiting_reply"] or conversation["handled_by"] == "human":
         return "nothing to do"
-    question = next(message for message in page["messages"] if message["direction"] == "inbound")
+    question = next(
+        message
+        for message in page["messages"]
+        if message["direction"] == "inbound" and message["message_type"] != "reaction"
+    )
     reply = decide(question["payload"].get("body", "")) if page["window_open"] else {"handoff": True}
     # If the customer has written again, this is refused, and that message's own event brings us back.
     reply |= {"id": conversation_id, "last_message_id": page["last_message_id"]}
@@ -44,10 +50,10 @@ async def attend(mcp: Client, conversation_id: str) -> str:
 
 
 async def conversations_to_attend(http: httpx2.AsyncClient, mcp: Client) -> AsyncIterator[str]:
-    """Those that wait already, then each one in which a customer writes."""
+    """Those that wait already, then each one that an event names."""
 
     async def feed(**place: str) -> Any:
-        response = await http.get("/api/v1/events", params={"type": "message.received", **place})
+        response = await http.get("/api/v1/events", params=place)
         return response.raise_for_status().json()
 
     news, cursor = await feed(start="now"), ""
@@ -58,7 +64,8 @@ async def conversations_to_attend(http: httpx2.AsyncClient, mcp: Client) -> Asyn
         cursor = listed.structured_content["next_cursor"]
     while True:
         for event in news["events"]:
-            yield event["data"]["conversation"]["id"]
+            if event["type"] in WAKING_EVENTS:
+                yield event["data"]["conversation"]["id"]
         await asyncio.sleep(0 if news["has_more"] else 0.5)
         news = await feed(cursor=news["next_cursor"])
 

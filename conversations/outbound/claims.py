@@ -90,10 +90,7 @@ def _passes_reply_rules(changes: Changes, notification: Notification, now: datet
     elif notification.expires_at <= now:
         outbox.set_status(changes, notification, Status.FAILED, Failure.of("expired"))
     elif window.shuts_out(notification, now):
-        if notification.fallback:
-            outbox.use_fallback(changes, notification)
-        else:
-            outbox.set_status(changes, notification, Status.FAILED, Failure.of("window_closed"))
+        outbox.meet_closed_window(changes, notification)
     return notification.queued
 
 

@@ -101,6 +101,8 @@ class Directory:
         # A new user id comes of a new phone, so the old phone is someone else's now, or will be.
         self._retire(old, old.customer.user_id, at)
         self._retire(old, old.customer.phone_key, at)
+        if choice and after.phone:  # The merge below stores it again, under the new phone.
+            self._forget_consent(old.customer.tenant_id, old.customer.phone_key)
         self._changes.set(old.customer, user_id=None)
         self._set_phone(old, None)
         new = self.see(account, after, at)
@@ -159,7 +161,11 @@ class Directory:
         self._set_phone(holder, None)
         if choice:
             consent.store(customer, opted_out=choice.opted_out, at=choice.changed_at)
-            MarketingConsent.objects.filter(tenant_id=customer.tenant_id, address=key or "").delete()
+            self._forget_consent(customer.tenant_id, key)
+
+    def _forget_consent(self, tenant_id: UUID, key: str | None) -> None:
+        """A phone's next owner has made no choice."""
+        MarketingConsent.objects.filter(tenant_id=tenant_id, address=key or "").delete()
 
     def _set_phone(self, conversation: Conversation, phone: str | None) -> None:
         customer = conversation.customer

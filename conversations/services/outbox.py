@@ -142,18 +142,23 @@ def resend(changes: Changes, notification: Notification, by: Actor) -> None:
 def make_due(changes: Changes, notification: Notification, *, expires_at: datetime | None = None) -> None:
     """A scheduled, held or resent message takes its place at the end of its conversation."""
     now = clock.now()
-    position = threads.next_position(changes, notification.conversation)
-    changes.set(notification.message, position=position, occurred_at=clock.whole_second(now))
+    _move_to_end(changes, notification)
     changes.set(notification, due_at=now, expires_at=expires_at or now + UNSENT_LIFETIME, retries=0)
     changes.set(notification, failed_position=None, **statuses.error_fields(None))
     _join_queue(changes, notification, now)
     statuses.announce(changes, notification)
 
 
+def _move_to_end(changes: Changes, notification: Notification) -> None:
+    position = threads.next_position(changes, notification.conversation)
+    changes.set(notification.message, position=position, occurred_at=clock.whole_second(clock.now()))
+    changes.set(notification, position=position)
+
+
 def _join_queue(changes: Changes, notification: Notification, now: datetime) -> None:
     message, conversation = notification.message, notification.conversation
     changes.set(message, in_history=True)
-    changes.set(notification, status=Status.PENDING, queued=True, position=message.position, not_before=now)
+    changes.set(notification, status=Status.PENDING, queued=True, not_before=now)
     if notification.kind != Kind.CAMPAIGN:
         threads.bring_forward(changes, conversation, message)
     changes.wake(Lane.SENDING)
@@ -173,6 +178,18 @@ def set_status(
         transitions.restore_reply(changes, notification)
     if before == Status.SCHEDULED:
         transitions.update_schedule(changes, notification.conversation)
+
+
+def meet_closed_window(changes: Changes, notification: Notification) -> None:
+    """Its template goes instead. A later part of the same answer has none, and waits for the customer."""
+    if notification.fallback:
+        use_fallback(changes, notification)
+    elif notification.send_when_reopened:
+        _move_to_end(changes, notification)  # The held copy of the first part is there, and must go first.
+        changes.set(notification, expires_at=clock.now() + HELD_LIFETIME)
+        set_status(changes, notification, Status.HELD)
+    else:
+        set_status(changes, notification, Status.FAILED, Failure.of("window_closed"))
 
 
 def use_fallback(changes: Changes, notification: Notification) -> Notification | None:

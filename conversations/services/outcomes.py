@@ -85,8 +85,12 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
         changes.set(notification, retries=notification.retries + 1)
     elif cause.action is Action.FALL_BACK and notification.content["type"] != "template":
         changes.set(notification, window_refused_at=attempt.started_at)
-        if notification.fallback or not window.shuts_out(notification, now):
-            wait = 0  # Which of the two goes is decided at sending.
+        if (
+            notification.fallback
+            or notification.send_when_reopened
+            or not window.shuts_out(notification, now)
+        ):
+            wait = 0  # Whether it goes, waits or is replaced is decided at sending.
     elif cause.code == "opted_out":
         consent.record_choice(changes, notification.conversation, opted_out=True, at=attempt.started_at)
     elif cause.code in ("template_mismatch", "template_not_approved"):

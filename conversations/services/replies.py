@@ -95,7 +95,12 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
     now = clock.now()
     sends_at = max(now, request.send_at or now)
     is_closed = not window.is_open(conversation, sends_at)
-    fallback = _fallback(conversation, request, will_be_used=is_closed or request.content is None)
+    fallback = None
+    if template_id := request.fallback_template_id:
+        will_be_used = is_closed or request.content is None
+        fallback = fallback_content(
+            conversation, template_id, request.fallback_values, will_be_used=will_be_used
+        )
     content = request.content or fallback
     if content is None or (is_closed and fallback is None):
         raise window_closed(conversation)
@@ -114,7 +119,7 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
         covers_up_to=0 if content.message_type == "reaction" else conversation.last_position,
         fallback={"content": fallback.wire, "payload": fallback.payload} if fallback else None,
         fallback_used=request.content is None,
-        send_when_reopened=request.send_when_reopened,
+        send_when_reopened=request.send_when_reopened and fallback is not None,
     )
     answer: Json = {"notification_id": str(notification.pk), "status": str(notification.status)}
     if fallback and is_closed and sends_at == now:
@@ -124,17 +129,14 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
     return answer
 
 
-def _fallback(conversation: Conversation, request: Reply, *, will_be_used: bool) -> Content | None:
-    if request.fallback_template_id is None:
-        return None
+def fallback_content(
+    conversation: Conversation, template_id: UUID, values: Values, *, will_be_used: bool
+) -> Content:
     field = "fallback_template_id"
-    template = templates.get_template(conversation, request.fallback_template_id, field=field)
-    content = templates.fill(
-        template, request.fallback_values, field=field, values_field="fallback_parameters"
-    )
-    if (
-        will_be_used or template.category != Template.MARKETING
-    ):  # An opt-out does not stop replies in the window.
+    template = templates.get_template(conversation, template_id, field=field)
+    content = templates.fill(template, values, field=field, values_field="fallback_parameters")
+    # An opt-out does not stop replies in the window.
+    if will_be_used or template.category != Template.MARKETING:
         customer = conversation.customer
         if code := templates.obstacle(template, customer, consent.Consents([customer])):
             raise Refusal(code, str(CAUSES[code].words), field=field)

@@ -6,7 +6,7 @@ The inbox's views and the refusal of agents go by the clock, so a late worker de
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.db.models import IntegerField, QuerySet, Value
+from django.db.models import DurationField, ExpressionWrapper, IntegerField, QuerySet, Value
 from django.db.models.functions import Cast
 
 from conversations import clock
@@ -22,7 +22,8 @@ def apply_timeouts() -> bool:
     """True when there may be more."""
     now = clock.now()
     expired_holds = Conversation.objects.filter(human_until__lte=now)
-    patience = Cast("tenant__ai_wait_minutes", IntegerField()) * timedelta(minutes=1)
+    minutes = Cast("tenant__ai_wait_minutes", IntegerField())
+    patience = ExpressionWrapper(minutes * timedelta(minutes=1), DurationField())
     late_agents = Conversation.objects.filter(LEFT_TO_AGENT, awaiting_since__lte=Value(now) - patience)
     return BATCH in (
         _apply(expired_holds, transitions.end_expired_hold),

@@ -209,6 +209,7 @@ def test_a_fallback_is_checked_even_while_the_window_is_open(agent, shop):
 
 
 def test_an_opt_out_stops_a_marketing_fallback_but_no_reply(agent, shop):
+    shop.configure(confirm_consent=False)
     closed, inside = shop.write(hours_ago=25), shop.write("BAJA", phone="+593990000002")
     conversation_actions.set_opt_out(shop.add_staff(), closed.id, opted_out=True)
     assert refusal(agent.reply, closed, **fallback(shop, "promocion")).code == "opted_out"

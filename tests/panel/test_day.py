@@ -265,7 +265,7 @@ def test_lunch_cover(sit, shop, size):
     screen = sit(size)
     page = screen.page
 
-    for name in ("Por atender 4", "Sin asignar 1", "Por cerrar 1", "Con fallos 1"):
+    for name in ("Por atender 5", "Sin asignar 2", "Por cerrar 1", "Con fallos 1"):
         expect(page.get_by_role("radio", name=name)).to_be_visible()
     screen.view("Con fallos")
     screen.open("Con Fallo")

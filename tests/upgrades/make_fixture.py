@@ -27,7 +27,7 @@ from django.test import Client
 from conversations import clock
 from conversations.models import Event, EventDelivery, Notification, PriceRate, SavedReply
 from conversations.models.notifications import Status
-from conversations.services import heartbeat, key_usage, read_receipts, teamwork
+from conversations.services import conversation_actions, heartbeat, key_usage, read_receipts, teamwork
 from conversations.services.api_keys import issue_key, revoke_key
 from conversations.services.arguments import Arguments
 from conversations.services.events import number_events
@@ -142,7 +142,7 @@ def add_conversations(scene):
     scene.world.work()
 
     api.post(f"/whatsapp-conversations/{made['held'].id}/take-over", 200)
-    teamwork.assign(scene.staff, [made["held"].id], scene.staff.user.pk)
+    conversation_actions.assign(scene.staff, made["held"].id, scene.staff.user.pk)
     teamwork.add_note(scene.staff, made["held"].id, Arguments({"note": "Cliente frecuente"}))
     teamwork.add_label(scene.staff, made["held"].id, Arguments({"name": "VIP"}))
     for state in ("resolved", "waiting_again"):

@@ -13,7 +13,7 @@ from django.db import connection
 from django.test import override_settings
 from standardwebhooks import Webhook
 
-from conversations.models import Conversation, EventEndpoint, User
+from conversations.models import Conversation, EventEndpoint, Membership, User
 from conversations.posting.poster import Poster
 from conversations.upkeep import tables
 from summit_notify import schema
@@ -21,12 +21,14 @@ from tests.campaigns import support as campaigns
 from tests.operations.support import run
 from tests.signin.support import app_code, is_signed_in, passes_second_factor, sign_in
 from tests.support.api import Api
+from tests.support.panel import PanelClient
 from tests.support.receiver import Receiver
 from tests.support.stack import eventually
 from tests.upgrades.support import RELEASES, Fixture, blank_database
 
 # Stored values that change on purpose, as "table.column". A column that is gone needs no entry.
 CHANGED_COLUMNS = {
+    "conversations_message.author",  # What a key did to a conversation is no longer credited to the AI.
     "conversations_turn.counter",  # A restore numbers new events past those that readers have seen.
 }
 # Tables whose rows a migration has moved elsewhere or deleted.
@@ -145,6 +147,31 @@ def test_conversations_keep_their_state(old):
     opted_out = old.api.get(f"/whatsapp-conversations/{old.conversations['opted_out']}")["customer_phone"]
     promotion = {"to": opted_out, "template": "promocion", "parameters": ["Ana"]}
     assert old.api.post("/notifications", 409, **promotion)["code"] == "opted_out"
+
+
+def test_what_waited_goes_on_waiting_until_it_is_covered(old, world):
+    def listed(view):
+        ids = {str(row.id) for row in desk.get("/inbox/list/", {"view": view}).context["rows"]}
+        return {name for name, id_ in old.conversations.items() if id_ in ids}
+
+    def act(name, action):
+        return old.api.post(f"/whatsapp-conversations/{old.conversations[name]}/{action}", 200)
+
+    member = Membership.objects.get(user__email="staff@example.com")
+    desk = PanelClient(member.tenant, member.user)
+    waiting = {"waiting", "handed_off", "held", "waiting_again"}
+    assert listed("needs") & {*waiting, "with_ai", "resolved"} == waiting
+    assert len(desk.get("/inbox/list/", {"view": "failed"}).context["rows"]) == 2
+    for name in waiting:
+        act(name, "resolve")
+    assert not listed("needs") & waiting
+    for name in waiting:
+        act(name, "reopen")
+    assert listed("needs") >= waiting
+
+    scheduled = old.api.get(f"/notifications/{old.notifications['scheduled_reply']}")
+    shown = old.api.get(f"/whatsapp-conversations/{scheduled['conversation_id']}")
+    assert shown["scheduled_reply_at"] == scheduled["due_at"]
 
 
 def test_keys_and_files_still_work(old):

@@ -1,0 +1,150 @@
+"""Sends what a person wrote in the panel. An answer may have several parts, such as two files and a text.
+
+The parts are accepted together. When the window is closed, one template goes and all of them wait.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from conversations import clock
+from conversations.db.changes import Changes, retry_races, transaction
+from conversations.models import Conversation, Notification
+from conversations.models.notifications import Kind, Status
+from conversations.services import access, freshness, idempotency, media, outbox, quoting, replies, window
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments, Values
+from conversations.services.refusals import Invalid, Refusal
+from conversations.services.shapes import Json
+from conversations.services.statuses import FAILED_OR_UNKNOWN
+from conversations.whatsapp.content import Content
+
+
+@dataclass(frozen=True)
+class ChosenTemplate:
+    id: UUID
+    values: Values
+
+
+@dataclass(frozen=True)
+class Answer:
+    """With parts, the template goes only if the window is closed. With none, it is the whole answer."""
+
+    parts: list[Content] = field(default_factory=list)
+    template: ChosenTemplate | None = None
+    quoted_id: UUID | None = None
+    send_at: datetime | None = None
+
+
+def send(actor: Actor, conversation_id: UUID, answer: Answer, *, seen: int, key: str | None = None) -> Json:
+    """It covers only what the page had drawn, which `seen` gives."""
+
+    def accept(changes: Changes) -> Json:
+        conversation = access.get_conversation(actor, conversation_id, lock=True)
+        up_to = freshness.drawn_up_to(conversation, seen)
+        return {"notification_id": str(_accept(changes, actor, conversation, answer, up_to).pk)}
+
+    # The key stands for one press of Send, whichever template two tabs went on to choose for it.
+    request = {"parts": answer.parts, "quoted_id": answer.quoted_id}
+    return idempotency.once(actor, Arguments({"idempotency_key": key}), request, accept)
+
+
+def _accept(
+    changes: Changes, actor: Actor, conversation: Conversation, answer: Answer, up_to: int
+) -> Notification:
+    if answer.send_at and answer.send_at <= clock.now():
+        raise Invalid("when", _("Choose a time that is still to come."))
+    is_closed = not is_window_open(conversation, answer.send_at or clock.now())
+    template = None
+    if chosen := answer.template:
+        will_be_used = is_closed or not answer.parts
+        template = replies.fallback_content(conversation, chosen.id, chosen.values, will_be_used=will_be_used)
+    if is_closed and not template and (answer.send_at or not has_answer_waiting(conversation)):
+        raise replies.window_closed(conversation)
+
+    def create(content: Content, **fields: Any) -> Notification:
+        content, file_id = media.attach(actor.tenant_id, content)
+        return outbox.create(
+            changes,
+            conversation,
+            content,
+            actor,
+            Kind.REPLY,
+            send_at=answer.send_at,
+            media_file_id=file_id,
+            covers_up_to=up_to,
+            **fields,
+        )
+
+    if template and not answer.parts:
+        return create(template, fallback_used=True)
+    first, *rest = answer.parts
+    if answer.quoted_id:
+        first = quoting.point_at(conversation, first, answer.quoted_id)
+    created = [create(part) for part in (first, *rest)]
+    if template or is_closed:
+        _let_wait(changes, created, template, is_closed_now=is_closed and not answer.send_at)
+    return created[0]
+
+
+def _let_wait(
+    changes: Changes, parts: list[Notification], template: Content | None, *, is_closed_now: bool
+) -> None:
+    """The first part carries the template. The sender applies the same rule if the window closes later."""
+    if template:
+        changes.set(parts[0], fallback={"content": template.wire, "payload": template.payload})
+    for part in parts:
+        changes.set(part, send_when_reopened=True)
+        if is_closed_now:
+            outbox.meet_closed_window(changes, part)
+
+
+@retry_races
+def resend_after_template(
+    actor: Actor, conversation_id: UUID, ids: list[UUID], chosen: ChosenTemplate
+) -> None:
+    """For failed replies that the window shuts out: one template goes, and they wait for the customer."""
+    with transaction() as changes:
+        conversation = access.get_conversation(actor, conversation_id, lock=True)
+        parts = list(failed_replies(conversation).filter(pk__in=ids))
+        if not ids or len(parts) != len(ids):
+            raise Refusal("stale", _("This conversation has just changed, so nothing was done. Look again."))
+        is_closed = not is_window_open(conversation, clock.now())
+        template = replies.fallback_content(conversation, chosen.id, chosen.values, will_be_used=is_closed)
+        for part in parts:
+            outbox.resend(changes, part, actor)
+        _let_wait(changes, parts, template, is_closed_now=is_closed)
+
+
+def failed_replies(conversation: Conversation) -> QuerySet[Notification]:
+    failed = conversation.notifications.filter(kind=Kind.REPLY, status__in=FAILED_OR_UNKNOWN, template=None)
+    return failed.select_related("message").order_by("position")
+
+
+def to_resend_with(reply: Notification) -> list[Notification]:
+    """The reply, and the rest of what its author wrote that the window kept from going."""
+    same = Q(pk=reply.pk)
+    if reply.message.user_id:
+        same |= Q(
+            message__user=reply.message.user_id, error_code="window_closed", failed_position__isnull=False
+        )
+    return list(failed_replies(reply.conversation).filter(same))
+
+
+def is_window_open(conversation: Conversation, at: datetime) -> bool:
+    """By our clock, unless Meta has refused a message as outside it since the customer last wrote."""
+    if not window.is_open(conversation, at):
+        return False
+    recent = conversation.notifications.filter(position__gt=conversation.last_customer_position)
+    return not recent.filter(window_refused_at__isnull=False).exists()
+
+
+def has_answer_waiting(conversation: Conversation) -> bool:
+    """Whether a template has already asked the customer to write, so that a second one is not needed."""
+    held = conversation.notifications.filter(status=Status.HELD, expires_at__gt=clock.now())
+    template = conversation.notifications.filter(fallback_used=True).order_by("position").last()
+    return held.exists() and template is not None and template.status not in (Status.FAILED, Status.CANCELLED)
