@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("conversations", "0002_search_indexes"),
+        ("conversations", "0004_endpoint_alerts_and_rejection_detail"),
     ]
 
     operations = [

@@ -57,7 +57,7 @@ def mark_conversations(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("conversations", "0003_waiting_entries")]
+    dependencies = [("conversations", "0005_waiting_entries")]
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
         for step in (mark_replies, mark_messages, mark_conversations)
