@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 # Never HMAC, whose "public" key would sign too.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+CLIENT_CLAIMS = ("azp", "client_id", "cid", "appid")  # Where providers name the client that holds a token
 CLOCK_SKEW = 30
 KEYS_TRUSTED_FOR = 600
 MIN_SECONDS_BETWEEN_FETCHES = 10  # Made-up key ids must not turn into a flood at the provider.
@@ -74,11 +75,13 @@ def user_of(token: str) -> User:
 
 
 def _may_be_id_token(claims: dict[str, Any]) -> bool:
-    """An ID token's audience is the client that it was given to, which may be our audience too."""
+    """An ID token's audience includes the client that holds it, and our audience may be a client's id."""
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
+    holder = next((claims[name] for name in CLIENT_CLAIMS if claims.get(name)), None)
     return (
-        settings.OIDC_CLIENT_ID in audiences
-        or claims.get("azp") == settings.OIDC_AUDIENCE
+        holder is None
+        or holder in audiences
+        or settings.OIDC_CLIENT_ID in audiences
         or not claims.keys().isdisjoint(("nonce", "at_hash", "c_hash"))
     )
 

@@ -68,6 +68,8 @@ def test_tokens_that_are_not_ours_get_401_with_the_reason(provider, ana):
         ("", {"nonce": "n"}),
         ("", {"at_hash": "h"}),
         ("", {"azp": AUDIENCE}),
+        ("panel", {}),
+        ("panel", {"aud": ["another-app", AUDIENCE], "azp": "another-app"}),
     ],
 )
 def test_an_id_token_is_no_access_token_even_with_our_audience(provider, ana, settings, client_id, marks):
