@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from django.conf import settings
@@ -13,7 +14,17 @@ WAKE_TASK = "summit_notify.wake"
 # Every worker hears every wake-up, since only one of them holds the lease on a given number.
 WAKEUPS = Broadcast("summit-notify.wakeups")
 
-app = Celery("summit_notify", broker=settings.REDIS_URL or "memory://localhost/", fixups=[])
+
+def _broker_url() -> str:
+    """Unless the URL says otherwise, Kombu would accept any certificate."""
+    url = urlsplit(settings.REDIS_URL)
+    if url.scheme != "rediss":
+        return settings.REDIS_URL or "memory://localhost/"
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true", **dict(parse_qsl(url.query))}
+    return url._replace(query=urlencode(options)).geturl()
+
+
+app = Celery("summit_notify", broker=_broker_url(), fixups=[])
 app.conf.update(
     task_queues=[WAKEUPS],
     task_ignore_result=True,

@@ -1,3 +1,4 @@
+import subprocess
 from io import StringIO
 from zipfile import ZipFile
 
@@ -24,6 +25,17 @@ def copy_zip(source, target, replaced):
         for name in original.namelist():
             if (content := replaced.get(name, original.read(name))) is not None:
                 copy.writestr(name, content)
+
+
+def make_certificate(folder):
+    """A self-signed one for localhost, and its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    request += " -addext subjectAltName=DNS:localhost"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    return certificate, key
 
 
 def send_pdf(shop, phone=ANA, **fields):
