@@ -69,6 +69,11 @@ services:
   proxy:
     profiles: [tls]
     image: caddy:2
+    # Caddy takes a final slash in PUBLIC_URL for a path, and would answer every webhook with an empty 200.
+    command:
+      - sh
+      - -c
+      - PUBLIC_URL=$$(echo "$$PUBLIC_URL" | cut -d/ -f1-3) exec caddy run --config /etc/caddy/Caddyfile
     restart: unless-stopped
     environment:
       PUBLIC_URL: ${PUBLIC_URL:?run scripts/make-env}

@@ -14,6 +14,7 @@ import pytest
 import requests
 
 from tests.factories import PASSWORD
+from tests.operations.support import make_certificate
 from tests.support.servers import OwnRedis, program
 from tests.support.stack import ROOT, Stack, eventually, free_port
 from tests.support.world import ANA, incoming
@@ -35,6 +36,8 @@ def clone(tmp_path_factory):
         shutil.copy(ROOT / name, folder / name)
     without_secrets = compose_config(folder)
     subprocess.run([folder / "scripts/make-env", url], check=True)
+    env_file = folder / ".env"
+    env_file.write_text(env_file.read_text().replace(url, f"{url}/"))  # As someone may edit it
     config = compose_config(folder)
     assert config.returncode == 0, config.stderr
     return SimpleNamespace(
@@ -53,19 +56,34 @@ def test_the_compose_file_has_no_default_secret_and_publishes_no_database(clone)
     assert re.findall(r"^USER (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["summit"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("https://notify.example.com/", "https://notify.example.com"),
+        ("http://[::1]:8000//", "http://[::1]:8000"),
+        ("https://example.com/notify", None),
+        ("https://example.com/?a", None),
+        ("https://a.example.com b.example.com", None),
+        ("https:///", None),
+    ],
+)
+def test_make_env_writes_an_origin_or_nothing(tmp_path, typed, written):
+    (tmp_path / "scripts").mkdir()
+    done = subprocess.run([shutil.copy(ROOT / "scripts/make-env", tmp_path / "scripts"), typed])
+    if written:
+        assert f"PUBLIC_URL={written}\n" in (tmp_path / ".env").read_text()
+    else:
+        assert (done.returncode, (tmp_path / ".env").exists()) == (2, False)
+
+
 def start_proxy(stack, clone):
     """The real Caddyfile, on loopback and with a certificate made here in place of a public one."""
     folder = clone.folder
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
-    request += " -addext subjectAltName=DNS:localhost"
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    env = {"HOME": str(folder), **clone.proxy["environment"]}
-    adapted = subprocess.check_output(
-        [program("caddy"), "adapt", "--config", ROOT / "Caddyfile"], env=env, text=True
-    )
+    certificate, key = make_certificate(folder)
+    env = {"HOME": str(folder), "PATH": os.environ["PATH"], **clone.proxy["environment"]}
+    *shell, script = clone.proxy["command"]
+    script = script.replace("$$", "$").replace("caddy run", f"{program('caddy')} adapt")
+    adapted = subprocess.check_output([*shell, script.replace("/etc/caddy", str(ROOT))], env=env, text=True)
     config = json.loads(adapted.replace("web:8000", f"127.0.0.1:{stack.port}"))
     [server] = config["apps"]["http"]["servers"].values()
     server["listen"] = [f"127.0.0.1{port}" for port in server["listen"]]
