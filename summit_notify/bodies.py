@@ -23,22 +23,25 @@ class BadBody(Refusal):
         self.status = status
 
 
+def promised_size(content_length: str | None) -> int:
+    """HTTP allows more leading zeros than Python converts."""
+    return int((content_length or "").lstrip("0") or 0)
+
+
 def take_in(environ: dict[str, Any], held: ExitStack) -> None:
     """`held` gets what must be given back after the request."""
     is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
     limit = settings.MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    read, promised = environ["wsgi.input"].read, int(environ.get("CONTENT_LENGTH") or 0)
-    body: IO[bytes]
+    read, promised = environ["wsgi.input"].read, promised_size(environ.get("CONTENT_LENGTH"))
     if promised > limit:
         raise _too_large(limit)
-    if 0 < promised <= CHUNK_BYTES:
-        body = BytesIO(read(promised))
-    elif promised or "HTTP_TRANSFER_ENCODING" in environ:
-        body = _spool(read, limit, held)
-    else:
-        return
+    is_small = promised <= CHUNK_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
+    try:
+        body = BytesIO(read(promised)) if is_small else _spool(read, limit, held)
+    except ConnectionError:
+        raise _cut_short() from None
     if (size := body.seek(0, 2)) < promised:
-        raise BadBody(400, "invalid", "The request body was cut short.")
+        raise _cut_short()
     body.seek(0)
     environ["wsgi.input"], environ["CONTENT_LENGTH"] = body, str(size)  # Django reads no body without it.
 
@@ -58,3 +61,7 @@ def _spool(read: Callable[[int], bytes], limit: int, held: ExitStack) -> IO[byte
 
 def _too_large(limit: int) -> BadBody:
     return BadBody(413, "too_large", f"The request body is over the limit of {limit // 1024**2} MB.")
+
+
+def _cut_short() -> BadBody:
+    return BadBody(400, "invalid", "The request body was cut short.")

@@ -1,21 +1,23 @@
-"""Keeps Granian's few threads from ever waiting for a client or for Meta.
+"""Picks each request's thread, so that the few that serve busy paths never wait for a client or for Meta.
 
-Giving Granian many threads instead costs a webhook half as much time again, as it uses them all in rotation.
+One pool of many threads would cost a webhook half as much time again, as it uses them all in rotation.
 This builds on Granian's inner classes, so pyproject.toml holds it to one minor version.
 """
 
 import logging
 import threading
 from collections import deque
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from queue import SimpleQueue
 from typing import Any
 
 from django.conf import settings
-from granian.wsgi.impl import ThreadingWSGIApp
+from granian.rsgi._impl._sync import SyncRSGIApp, SyncRSGIHTTPProtocol
 
+from conversations.db.lending import REQUEST_CONNECTIONS
 from conversations.panel import idle_polls
-from summit_notify.bodies import CHUNK_BYTES
+from summit_notify import gateway
+from summit_notify.bodies import CHUNK_BYTES, promised_size
 
 logger = logging.getLogger(__name__)
 
@@ -27,29 +29,41 @@ MAX_THREADS = 256
 MAX_WAITING = 1024
 MAX_IDLE = 16
 
-Request = tuple[Any, dict[str, Any]]
+Request = tuple[Any, Any]  # Granian's protocol and scope
 
+_quick: SimpleQueue[tuple[Any, Any, bytes]] = SimpleQueue()  # With their bodies
 _lock = threading.Lock()
 _threads = threading.Semaphore(MAX_THREADS)
 _waiting: deque[Request] = deque()
 _idle: list[SimpleQueue[Request]] = []
 
 
-class Reception(ThreadingWSGIApp):
-    def on_request(self, proto: Any, scope: dict[str, Any]) -> None:
-        size = int(scope.get("CONTENT_LENGTH") or 0)
-        is_small = size <= CHUNK_BYTES and "HTTP_TRANSFER_ENCODING" not in scope
-        if not (is_small and scope["PATH_INFO"].startswith(QUICK_PATHS)):
+class Reception(SyncRSGIApp):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        for _ in range(REQUEST_CONNECTIONS):
+            threading.Thread(target=self._serve_quick_requests, daemon=True).start()
+
+    def on_request(self, proto: Any, scope: Any) -> None:
+        size = promised_size(scope.headers.get("content-length"))
+        is_small = size <= CHUNK_BYTES and "transfer-encoding" not in scope.headers
+
+        def arrived(body: bytes = b"") -> None:
+            """Without a body if the client broke off, which `bodies.take_in` refuses."""
+            _quick.put((proto, scope, body))
+
+        if not (is_small and scope.path.startswith(QUICK_PATHS)):
             self._give_a_thread(proto, scope)
-            return
+        elif size:
+            proto.read(arrived, arrived)  # No thread waits for it.
+        else:
+            arrived()
 
-        def with_body(body: bytes) -> None:
-            scope["wsgi.input"] = BytesIO(body)
-            self._serve(proto, scope)
+    def _serve_quick_requests(self) -> None:
+        while True:
+            self._serve(*_quick.get())
 
-        scope["wsgi.input"]._read_cb(size, with_body)  # No thread waits for it.
-
-    def _give_a_thread(self, proto: Any, scope: dict[str, Any]) -> None:
+    def _give_a_thread(self, proto: Any, scope: Any) -> None:
         """A ThreadPoolExecutor would wait at exit for its stalled threads."""
         with _lock:
             if _idle:
@@ -59,9 +73,9 @@ class Reception(ThreadingWSGIApp):
             elif len(_waiting) < MAX_WAITING:
                 _waiting.append((proto, scope))
             else:
-                proto.response_bytes(503, [("Retry-After", "1")], b"")
+                proto.write(503, [("Retry-After", "1")])
 
-    def _keep_serving(self, proto: Any, scope: dict[str, Any]) -> None:
+    def _keep_serving(self, proto: Any, scope: Any) -> None:
         inbox: SimpleQueue[Request] = SimpleQueue()
         self._serve(proto, scope)
         while True:
@@ -75,8 +89,12 @@ class Reception(ThreadingWSGIApp):
                     return
             self._serve(*inbox.get())
 
-    def _serve(self, proto: Any, scope: dict[str, Any]) -> None:
+    def _serve(self, proto: Any, scope: Any, arrived: bytes | None = None) -> None:
+        protocol = SyncRSGIHTTPProtocol(proto)
         try:
-            super().on_request(proto, scope)
+            body = BufferedReader(gateway.BodyStream(protocol)) if arrived is None else BytesIO(arrived)
+            gateway.call(self._inner, scope, protocol, body)
         except Exception:
             logger.exception("A request failed outside Django")
+        finally:
+            proto.close()

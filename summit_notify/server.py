@@ -11,11 +11,10 @@ from typing import Any, NoReturn
 
 from django.conf import settings
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, PyRuntimes, RuntimeModes
 from granian.log import LogLevels
-from granian.wsgi import impl
+from granian.rsgi import impl
 
-from conversations.db.lending import REQUEST_CONNECTIONS
 from summit_notify.open_files import allow_open_files
 
 SECONDS_TO_FINISH = 10  # For the requests under way at a stop
@@ -34,11 +33,13 @@ def serve(host: str, port: int, workers: int) -> None:
         factory=True,
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
+        py_runtime=PyRuntimes.threading,
+        runtime_mode=RuntimeModes.mt,
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=REQUEST_CONNECTIONS,
+        blocking_threads=1,  # It only hands requests to the threads of reception.py.
         blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
@@ -57,7 +58,7 @@ def load() -> Any:
     from conversations.services import key_usage
     from summit_notify.reception import Reception
 
-    impl.ThreadingWSGIApp = Reception  # type: ignore[misc]
+    impl.SyncRSGIApp = Reception  # type: ignore[misc]
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
     if not settings.REDIS_URL:
         from summit_notify.worker import embed_worker

@@ -59,6 +59,8 @@ class ApiView(APIView):
     def body(self) -> Arguments:
         """The JSON object, with the Idempotency-Key header as its `idempotency_key`."""
         given, header = self.json, self.request._request.META.get("HTTP_IDEMPOTENCY_KEY")
+        if header and not header.isascii():
+            raise Invalid("Idempotency-Key", "This header takes only ASCII. Use idempotency_key in the body.")
         if header and given.get("idempotency_key") not in (None, "", header):
             raise Invalid("idempotency_key", "idempotency_key differs from the Idempotency-Key header.")
         return Arguments({**given, "idempotency_key": header} if header else given)
