@@ -1,5 +1,6 @@
 """Removes a number and all that it holds, after which any tenant may connect it."""
 
+import time
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -22,6 +23,7 @@ from conversations.services.turns import wait_for_turn
 from conversations.wakeups import Lane
 
 BATCH = 100  # Conversations in one transaction
+PAUSE = 0.05  # Seconds. On SQLite, back-to-back transactions would keep other writers waiting.
 NO_NUMBER = UUID(int=0)
 
 
@@ -52,6 +54,7 @@ def _delete_history(account: WhatsAppAccount) -> None:
     ids = list(conversations_of(account).values_list("id", flat=True))
     for start in range(0, len(ids), BATCH):
         _delete_batch(ids[start : start + BATCH])
+        time.sleep(PAUSE)
 
 
 @retry_races
