@@ -6,6 +6,7 @@ from conversations.admin import (  # noqa: F401
     customers,
     events,
     inbox,
+    invitations,
     members,
     meta_apps,
     prices,

@@ -3,7 +3,6 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations import clock
 from conversations.admin.base import TenantAdmin, register
 from conversations.admin.fields import Checkboxes, MomentField, ago, badge, code, when
-from conversations.admin.pages import posted
+from conversations.admin.pages import origin_of, posted
 from conversations.admin.snapshots import Facts
 from conversations.models import ApiKey, ToolCall
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
@@ -177,7 +176,7 @@ class ApiKeyAdmin(TenantAdmin[ApiKey]):
             self.record(request, Action.REVOKED, key)
 
     def _show_once(self, request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
-        url = f"{settings.PUBLIC_URL}/mcp" if settings.PUBLIC_URL else request.build_absolute_uri("/mcp")
+        url = f"{origin_of(request)}/mcp"
         bearer = f"Bearer {secret}"
         server = {"type": "http", "url": url, "headers": {"Authorization": bearer}}
         snippets = {

@@ -2,45 +2,24 @@
 
 from typing import Any
 
-from allauth.account.forms import ResetPasswordForm
 from django import forms
-from django.conf import settings
 from django.contrib import admin
+from django.contrib.auth import update_session_auth_hash
 from django.core.exceptions import PermissionDenied
-from django.db.transaction import atomic
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
-from conversations.admin.fields import SecretField, ago, tenant_field
+from conversations.admin.fields import SecretField, ago
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.admin.snapshots import Facts
-from conversations.models import Membership, Tenant
+from conversations.models import Membership, User
 from conversations.services import users
 from conversations.services.audit import Action
-from conversations.services.refusals import Invalid
 
 ROLE_HELP = _("Staff answer customers. Supervisors also oversee the team. Admins also manage all of this.")
-
-
-class AddForm(forms.Form):
-    email = forms.EmailField(label=_("Email"))
-    name = forms.CharField(label=_("Name"), max_length=200, required=False)
-    role = forms.ChoiceField(label=_("Role"), choices=Membership.Role.choices, help_text=ROLE_HELP)
-    password = SecretField(
-        _("First password"),
-        required=False,
-        strip=False,
-        help_text=_(
-            "Leave it empty for single sign-on, or to email them a link if this server sends email. "
-            "Someone who already has an account keeps their password."
-        ),
-    )
-
-    def __init__(self, request: HttpRequest) -> None:
-        super().__init__(posted(request))
-        self.fields = {"tenant": tenant_field(request), **self.fields}
+SIGN_OUT = _("Sign out everywhere")
 
 
 class PasswordForm(forms.Form):
@@ -50,8 +29,10 @@ class PasswordForm(forms.Form):
 @register(Membership)
 class MemberAdmin(TenantAdmin[Membership]):
     purpose = _("Who may sign in, and with which role.")
-    add_words = _("Add a user")
-    row_pages = ("password",)
+    allows = ("change", "delete")
+    delete_title = _("Remove")
+    delete_words = _("They are signed out everywhere, and their conversations are unassigned.")
+    row_pages = ("password", "sign_out")
     list_display = ("email", "name", "role", "last_sign_in")
     list_select_related = ("user",)
     list_filter = ("role",)
@@ -95,34 +76,13 @@ class MemberAdmin(TenantAdmin[Membership]):
         users.remove_member(obj)
 
     def tools(self, request: HttpRequest, row: Membership) -> list[tuple[Any, str]]:
-        return [(_("Set a password"), self.url("password", row))] if _holds_password(row) else []
+        tools = [(_("Set a password"), self.url("password", row))] if _holds_password(row) else []
+        return tools if row.user.is_superuser else [*tools, (SIGN_OUT, self.url("sign_out", row))]
 
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        def add(tenant: Tenant, email: str, name: str, role: str, password: str) -> HttpResponse:
-            with atomic():
-                known = users.find_user(email)
-                if known and known.memberships.filter(tenant=tenant).exists():
-                    raise Invalid("email", str(_("This person is already on the team.")))
-                if not (known or password or settings.EMAIL_URL or settings.OIDC_ISSUER):
-                    reason = _("Give a first password: this server has no email and no single sign-on.")
-                    raise Invalid("password", str(reason))
-                member = users.add_member(tenant, email=email, role=role, name=name)
-                if password and not known:
-                    by_admin_of = None if user_of(request).is_superuser else tenant
-                    users.set_password(member.user, password, by_admin_of=by_admin_of)
-                self.record(request, Action.ADDED, member, role)
-            if known:
-                return self.done(request, _("%s is added, and signs in as before.") % member)
-            if (
-                not password
-                and settings.EMAIL_URL
-                and (link := ResetPasswordForm({"email": email})).is_valid()
-            ):
-                link.save(request)
-                return self.done(request, _("%s is added, and gets an email to choose a password.") % member)
-            return self.done(request, _("%s is added.") % member)
-
-        return self.ask(request, AddForm(request), add, title=self.add_words)
+    def sign_out(self, request: HttpRequest, member: Membership) -> HttpResponse:
+        if member.user.is_superuser:
+            raise PermissionDenied
+        return confirm_sign_out(self, request, member, member.user)
 
     def password(self, request: HttpRequest, member: Membership) -> HttpResponse:
         def set_password(password: str) -> HttpResponse:
@@ -136,6 +96,18 @@ class MemberAdmin(TenantAdmin[Membership]):
         return self.ask(request, form, set_password, original=member, title=_("Set a password"))
 
 
+def confirm_sign_out(pages: TenantAdmin[Any], request: HttpRequest, row: Any, user: User) -> HttpResponse:
+    def sign_out() -> HttpResponse:
+        users.end_sessions(user)
+        pages.record(request, Action.SIGNED_OUT_EVERYWHERE, row)
+        if user == request.user:
+            update_session_auth_hash(request, user)
+            return pages.done(request, _("You are signed out everywhere but here."), row)
+        return pages.done(request, _("%s is signed out everywhere.") % user.email, row)
+
+    words = _("Ends their sessions in every browser, such as on a lost phone. They can sign in again.")
+    return pages.confirm(request, row, sign_out, SIGN_OUT, words)
+
+
 def _holds_password(member: Membership) -> bool:
-    """Whether this tenant chose the account's password, and so the account can be in no other."""
-    return member.user.password_set_by_id == member.tenant_id and not member.user.is_superuser
+    return users.may_set_password(member.tenant_id, member.user)

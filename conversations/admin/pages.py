@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import PermissionDenied
@@ -26,6 +27,10 @@ MOST_NAMED = 50  # Rows that a confirmation lists
 def posted(request: HttpRequest) -> Any:
     """A form's data. Even an empty POST binds it, as a page that only asks to confirm has no fields."""
     return request.POST if request.method == "POST" else None
+
+
+def origin_of(request: HttpRequest) -> str:
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 class PagesAdmin(admin.ModelAdmin[M]):

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import OperatorAdmin, register
 from conversations.admin.fields import ago, badge
-from conversations.admin.members import PasswordForm
+from conversations.admin.members import SIGN_OUT, PasswordForm, confirm_sign_out
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import User
@@ -17,9 +17,9 @@ from conversations.services import audit, second_factor, users
 
 @register(User)
 class SignInAccountAdmin(OperatorAdmin[User]):
-    purpose = _("One for each person, whatever their companies. Add people under Users.")
+    purpose = _("One for each person, whatever their companies. Invite people under Users.")
     allows = ("change",)
-    row_pages = ("password", "second_factor")
+    row_pages = ("password", "second_factor", "sign_out")
     list_display = ("email", "name", "roles", "state", "last_sign_in")
     search_fields = ("email", "name")
     ordering = ("email",)
@@ -45,13 +45,21 @@ class SignInAccountAdmin(OperatorAdmin[User]):
         return ago(user.last_login)
 
     def tools(self, request: HttpRequest, row: User) -> list[tuple[Any, str]]:
-        tools = [(_("Set a password"), self.url("password", row))]
+        tools = [(_("Set a password"), self.url("password", row)), (SIGN_OUT, self.url("sign_out", row))]
         if Authenticator.objects.filter(user=row).exists():
             tools.append((_("Remove the second factor"), self.url("second_factor", row)))
         return tools
 
     def record(self, request: HttpRequest, action: str, row: User, detail: str = "") -> None:
         audit.record_for_account(action, row, by=user_of(request), detail=detail)
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "is_active" in form.changed_data:  # Else unblocking would revive the sessions from before.
+            users.end_sessions(obj)
+
+    def sign_out(self, request: HttpRequest, user: User) -> HttpResponse:
+        return confirm_sign_out(self, request, user, user)
 
     def password(self, request: HttpRequest, user: User) -> HttpResponse:
         def set_password(password: str) -> HttpResponse:

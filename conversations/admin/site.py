@@ -19,7 +19,10 @@ MENU = (
         "WhatsApp",
         {"whatsappaccount": "phone", "template": "layout-template", "unappliedwebhook": "mail-warning"},
     ),
-    (_("Team"), {"membership": "users", "savedreply": "message-square-text", "label": "tag"}),
+    (
+        _("Team"),
+        {"membership": "users", "invitation": "mail", "savedreply": "message-square-text", "label": "tag"},
+    ),
     (_("Programs"), {"apikey": "key-round", "eventendpoint": "webhook", "eventdelivery": "send"}),
     (_("Operator"), {"metaapp": "app-window", "user": "user-cog"}),
     (

@@ -10,11 +10,10 @@ from conversations import clock
 from conversations.admin.base import TenantAdmin, register
 from conversations.admin.scope import sees_several_tenants, user_of
 from conversations.models import Message, Tenant
+from conversations.models.tenants import MIN_RETENTION_DAYS
 from conversations.services.phones import is_country
 from conversations.services.time_zones import TIME_ZONES, likely_zone
 from conversations.text import fold
-
-MIN_RETENTION_DAYS = 30
 
 
 class TenantForm(forms.ModelForm[Tenant]):

@@ -7,6 +7,7 @@ from conversations.models.conversations import Conversation, Label, MergedConver
 from conversations.models.customers import Customer, CustomerAlias, MarketingConsent
 from conversations.models.event_endpoints import EventDelivery, EventEndpoint
 from conversations.models.events import Event
+from conversations.models.invitations import Invitation
 from conversations.models.media import MediaFile
 from conversations.models.messages import Amendment, Message
 from conversations.models.notifications import Attempt, Notification
@@ -33,6 +34,7 @@ __all__ = [
     "EventDelivery",
     "EventEndpoint",
     "IdempotencyKey",
+    "Invitation",
     "Label",
     "MarketingConsent",
     "MediaFile",

@@ -16,6 +16,8 @@ class AuditEntry(models.Model):
         SECOND_FACTOR_FAILED = "second_factor_failed", _("Gave a wrong second-factor code")
         RECOVERY_CODES_MADE = "recovery_codes_made", _("Made new recovery codes")
         RECOVERY_CODE_USED = "recovery_code_used", _("Used a recovery code")
+        SIGNED_OUT_EVERYWHERE = "signed_out_everywhere", _("Signed out everywhere")
+        INVITED = "invited", _("Invited")
         ADDED = "added", _("Added")
         CHANGED = "changed", _("Changed")
         DELETED = "deleted", _("Deleted")
@@ -30,7 +32,7 @@ class AuditEntry(models.Model):
 
     # None for what concerns no one tenant, which only the operator sees.
     tenant = models.ForeignKey(
-        Tenant, models.SET_NULL, null=True, related_name="+", db_index=False, verbose_name=_("tenant")
+        Tenant, models.SET_NULL, null=True, related_name="+", db_index=False, verbose_name=_("company")
     )
     at = models.DateTimeField(_("time"), default=clock.now)
     actor = models.TextField(_("who"), blank=True)  # Empty for the command line

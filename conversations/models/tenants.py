@@ -13,11 +13,12 @@ from conversations import clock
 from conversations.models.base import PublicModel
 
 WEEK_IN_MINUTES = 7 * 24 * 60
+MIN_RETENTION_DAYS = 30
 
 
 class Tenant(PublicModel):
     slug = models.SlugField(
-        _("short name"), unique=True, help_text=_("Names the tenant on the command line.")
+        _("short name"), unique=True, help_text=_("Names the company on the command line.")
     )
     name = models.CharField(_("name"), max_length=200)
     country = models.CharField(
@@ -81,7 +82,7 @@ class Tenant(PublicModel):
         _("days to keep messages"),
         null=True,
         blank=True,
-        validators=[MinValueValidator(30)],
+        validators=[MinValueValidator(MIN_RETENTION_DAYS)],
         help_text=_(
             "Older messages and their files are deleted for good, and leave the reports. Empty keeps all."
         ),
@@ -89,8 +90,8 @@ class Tenant(PublicModel):
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     class Meta:
-        verbose_name = _("tenant")
-        verbose_name_plural = _("tenants")
+        verbose_name = _("company")
+        verbose_name_plural = _("companies")
 
     def __str__(self) -> str:
         return self.name
@@ -118,8 +119,9 @@ class User(AbstractBaseUser, PermissionsMixin):
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, help_text="Empty for the tenant's.")
     is_active = models.BooleanField(_("may sign in"), default=True)
-    # While a tenant's admin may know the password, the account joins no other tenant.
+    # The tenant whose admin may know the password. The account needs a new one to join another tenant.
     password_set_by = models.ForeignKey(Tenant, models.PROTECT, null=True, editable=False, related_name="+")
+    sessions_ended_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -132,6 +134,12 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends any session that was opened while this had another value."""
+        of_password = super().get_session_auth_hash()
+        ended_at = self.sessions_ended_at
+        return f"{of_password}:{clock.microseconds(ended_at)}" if ended_at else of_password
 
     @property
     def is_staff(self) -> bool:

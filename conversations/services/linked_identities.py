@@ -1,4 +1,4 @@
-"""Ties an OpenID Connect identity to a user whom an admin added. An identity never creates one."""
+"""Ties an OpenID Connect identity to a user whom an admin added or invited."""
 
 import hashlib
 
@@ -6,7 +6,8 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import transaction
 
-from conversations.models import User
+from conversations import clock
+from conversations.models import Invitation, User
 from conversations.services.refusals import Invalid
 
 PROVIDER = "sso"
@@ -21,10 +22,13 @@ def is_linked(user: User) -> bool:
     return bool(settings.OIDC_ISSUER) and SocialAccount.objects.filter(user=user).exists()
 
 
-def link_by_email(subject: str, verified_email: str) -> User | None:
+def link_by_email(subject: str, verified_email: str, name: str = "") -> User | None:
     """Only a user's first identity: a provider may give the address to someone else later."""
-    user = User.objects.filter(email=verified_email.lower(), is_active=True).first()
-    if user is None or is_linked(user):
+    email = verified_email.lower()
+    user = User.objects.filter(email=email).first()
+    if user is None and Invitation.objects.filter(email=email, expires_at__gt=clock.now()).exists():
+        user = User.objects.create_user(email, name=name[:200])  # It joins no tenant until it accepts.
+    if user is None or not user.is_active or is_linked(user):
         return None
     link(user, subject)
     return user

@@ -1,13 +1,15 @@
-"""Adding people to a tenant. There is no open sign-up."""
+"""Adding and removing people, and their passwords and sessions. There is no open sign-up."""
+
+from uuid import UUID
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.transaction import atomic
-from django.utils.translation import gettext as _
 
+from conversations import clock
 from conversations.db.changes import retry_races, transaction
-from conversations.models import Conversation, Membership, Tenant, User
+from conversations.models import Conversation, Invitation, Membership, Tenant, User
 from conversations.services import access, transitions
 from conversations.services.refusals import Invalid
 
@@ -36,17 +38,31 @@ def add_member(
         if password is not None:
             _check_password(password)
         user = User.objects.create_user(_checked_email(email), password, name=name[:200])
-    elif user.password_set_by_id not in (None, tenant.id):
-        words = _(
-            "Another company's admin chose this account's password. Its owner must first reset it by email, "
-            "or the operator must set another."
+    elif (
+        user.password_set_by_id not in (None, tenant.id)
+        and not user.memberships.filter(tenant=tenant).exists()
+    ):
+        words = (
+            "Another company's admin may know this account's password. Invite its owner in the admin, "
+            "or first set another password there as the operator."
         )
         raise Invalid("email", words)
     return Membership.objects.update_or_create(tenant=tenant, user=user, defaults={"role": role})[0]
 
 
+def may_set_password(tenant_id: UUID, user: User) -> bool:
+    """Whether that tenant's admins may. They could know it already, and it opens no other tenant."""
+    is_only_theirs = not user.is_superuser and not user.memberships.exclude(tenant_id=tenant_id).exists()
+    return user.password_set_by_id == tenant_id and user.is_active and is_only_theirs
+
+
+def end_sessions(user: User) -> None:
+    user.sessions_ended_at = clock.now()
+    user.save(update_fields=["sessions_ended_at"])
+
+
 def set_password(user: User, password: str, *, by_admin_of: Tenant | None) -> None:
-    """It ends the user's sessions. `by_admin_of` is None for the operator."""
+    """It ends the user's sessions. `by_admin_of` is None when no tenant's admin can know the password."""
     _check_password(password)
     user.set_password(password)
     user.password_set_by = by_admin_of
@@ -62,6 +78,11 @@ def remove_member(member: Membership) -> None:
             if conversation.assignee_id == member.user_id:
                 transitions.assign(changes, conversation, None, None)
         transitions.forget_owner(owned.filter(resolved_at__isnull=False))
+        # They may hold the link of an invitation that they sent or received.
+        theirs = Q(invited_by=member.user) | Q(email=member.user.email)
+        Invitation.objects.filter(theirs, tenant_id=member.tenant_id).delete()
+        if not member.user.is_superuser:  # The operator's access rests on no membership.
+            end_sessions(member.user)
         member.delete()
 
 

@@ -17,6 +17,7 @@ from requests import RequestException
 
 from conversations.db.lending import without_connection
 from conversations.services import linked_identities
+from conversations.text import clean
 
 
 class Adapter(DefaultSocialAccountAdapter):
@@ -27,7 +28,7 @@ class Adapter(DefaultSocialAccountAdapter):
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
         """The last step before allauth looks the identity up."""
-        sociallogin.subject = sociallogin.account.uid
+        sociallogin.subject, sociallogin.name = sociallogin.account.uid, clean(str(data.get("name") or ""))
         sociallogin.account.uid = linked_identities.uid(sociallogin.subject)
         return super().populate_user(request, sociallogin, data)
 
@@ -36,7 +37,9 @@ class Adapter(DefaultSocialAccountAdapter):
         if sociallogin.is_existing:
             return
         verified = [address.email for address in sociallogin.email_addresses if address.verified]
-        if not (verified and linked_identities.link_by_email(sociallogin.subject, verified[0])):
+        if not (
+            verified and linked_identities.link_by_email(sociallogin.subject, verified[0], sociallogin.name)
+        ):
             words = _("That identity is linked to no user here. Ask your admin to add you.")
             raise ImmediateHttpResponse(_back_to_sign_in(request, words))
         sociallogin.lookup()

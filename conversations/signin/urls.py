@@ -7,6 +7,8 @@ from django.urls import include, path
 from django.views.generic import TemplateView
 from django.views.i18n import set_language
 
+from conversations.signin.invitations import accept_invitation
+
 LEFT_OUT = (
     "account_email",
     "account_confirm_email",
@@ -21,6 +23,7 @@ urlpatterns = [
         login_required(TemplateView.as_view(template_name="account/no_password.html")),
         name="account_set_password",
     ),
+    path("invitation/<token>/", accept_invitation, name="accept_invitation"),
     path("language/", set_language, name="set_language"),
     path("2fa/", include("allauth.mfa.urls")),
 ]

@@ -93,7 +93,7 @@ def test_a_second_company(site, sign_in):
     site.meta.set_templates(SECOND["waba"], [])
     page = sign_in("op@example.com")
     assert_accessible(page)
-    go(page, "Tenants")
+    go(page, "Companies")
     page.get_by_role("link", name="Add", exact=True).click()
     submit(page, "Save", {"Short name": "clinica", "Name": "Clínica", "Country": "EC"})
     go(page, "WhatsApp numbers", "Connect a number")
@@ -101,16 +101,27 @@ def test_a_second_company(site, sign_in):
     ids = {"Phone number id": SECOND["number"], "WhatsApp Business Account id": SECOND["waba"]}
     submit(page, "Connect", {"Company": "Clínica", **ids, "Access token": SECOND["token"]})
     expect(page.locator("pre")).to_contain_text(site.shop["webhook_path"])
-    go(page, "Users", "Add a user")
-    eva = {"Company": "Clínica", "Email": "eva@example.com", "Role": "Admin", "First password": PASSWORD}
-    submit(page, "Add a user", eva)
-    expect(page.get_by_role("status")).to_contain_text("is added")
+    go(page, "Users", "Invite a user")
+    submit(page, "Invite", {"Company": "Clínica", "Email": "eva@example.com", "Role": "Admin"})
+    expect(page.get_by_role("status")).to_contain_text("was emailed")
+    assert_accessible(page)
+
+    page.goto(re.search(r"\S*/accounts/\S+", site.mailbox.pop().get_content())[0])
+    submit(page, "Sign out", {})
+    expect(page.get_by_role("heading")).to_have_text("Join Clínica")
+    assert_accessible(page)
+    for field in page.get_by_label("New password").all():
+        field.fill(PASSWORD)
+    page.get_by_role("button", name="Create my account").dblclick(delay=60)
+    page.wait_for_url("**/company/clinica/")
 
     page = sign_in("eva@example.com")
     go(page, "API keys", "Issue a key")
     page.get_by_label("reply: answer").uncheck()
     submit(page, "Save", {"Name": "Informes"})
     key = page.locator("pre").first.inner_text()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("already been sent")
 
     graph = f"{site.sandbox_url}/v26.0/{SECOND['waba']}/subscribed_apps"
     site.http.request("DELETE", graph, headers={"Authorization": f"Bearer {SECOND['token']}"})

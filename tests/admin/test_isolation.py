@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.transaction import atomic, set_rollback
 from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 
 from conversations import clock, models
 from conversations.admin.base import OperatorAdmin, TenantAdmin
@@ -16,6 +17,7 @@ from conversations.admin.site import site
 from conversations.services import audit
 from conversations.services.api_keys import issue_key
 from conversations.services.event_endpoints import register_endpoint
+from conversations.services.invitations import invite
 from tests.support.admin import AdminClient, Tab, admin_url
 
 PAGES = site._registry
@@ -41,6 +43,7 @@ def furnish(shop, mark, n=0):
         issue_key(tenant, name=word)[0],
         shop.write(name=word, phone=f"+59399000010{n}").customer,
         models.EventDelivery.objects.create(endpoint=endpoint, event=event, expires_at=clock.now()),
+        invite(tenant, email=f"{word}.invited@example.com", role="staff", by=user),
         create(models.Label, name=word),
         create(models.SavedReply, shortcut=word, text=word),
         create(models.Template, name=word, language="es", status="APPROVED", waba_id=shop.account.waba_id),
@@ -247,3 +250,12 @@ def test_a_lists_queries_do_not_grow_with_its_rows(shop, operator, ours):
     furnish(shop, "more", 1)
     assert counts() == few
     assert max(few.values()) <= 9
+
+
+@pytest.mark.once
+def test_english_pages_say_company(operator, ours):
+    del ours[models.Customer]
+    for model, row in ours.items():
+        for url in (admin_url(model), admin_url(model, "add"), *row_urls(model, row)):
+            text = strip_tags(operator.get(url).text)
+            assert not re.findall(r"(?i).*\btenants?\b(?!-).*", text), url

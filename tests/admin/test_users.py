@@ -1,102 +1,103 @@
-import re
-
 import pytest
 from allauth.mfa.models import Authenticator
+from django.core.management import call_command
 from django.test import Client
 
-from conversations.models import AuditEntry, Membership, User
+from conversations.models import AuditEntry, Invitation, Membership, User
 from tests.factories import PASSWORD
 from tests.support.admin import AdminClient, admin_url, errors, trail
 
-EVA, CHOSEN = "eva@example.com", "chosen by an admin"
-
-
-def add(client, shop, email=EVA, **fields):
-    return client.add(Membership, **{"tenant": shop.tenant.id, "email": email, "role": "staff", **fields})
+CHOSEN = "chosen by an admin"
 
 
 def signs_in(email, password):
     return Client().post("/accounts/login/", {"login": email, "password": password}).status_code == 302
 
 
-def follow_emailed_link(message, password):
-    browser = Client()
-    form = browser.get(re.search(r"/accounts/\S+", message.body)[0])["Location"]
-    assert browser.post(form, {"password1": password, "password2": password}).status_code == 302
+def opens_the_inbox(browser):
+    page = browser.get("/", follow=True)
+    return page.status_code == 200 and not page.request["PATH_INFO"].startswith("/accounts/")
 
 
-def test_a_user_is_added_promoted_and_removed(admin, shop):
-    add(admin, shop, "Eva@Example.com", password=CHOSEN)
-    assert signs_in(EVA, CHOSEN)
-    member, conversation = Membership.objects.get(user__email=EVA), shop.write()
-    conversation.assignee = member.user
+def test_a_user_is_promoted_and_removed(admin, shop):
+    user, conversation = shop.add_staff().user, shop.write()
+    member = user.memberships.get()
+    conversation.assignee = user
     conversation.save()
 
     admin.do(member, "change", role="admin")
-    eva = AdminClient(User.objects.get(email=EVA))
-    assert eva.get("/admin/").status_code == 200
+    browser = AdminClient(User.objects.get(id=user.id))
+    assert browser.get("/admin/").status_code == 200
     assert "staff → admin" in admin.get(admin_url(Membership, "history", member), follow=True).text
 
-    admin.do(member, "delete", post="yes")
+    admin.open(member, "delete").send()
     conversation.refresh_from_db()
-    assert (eva.get("/admin/").status_code, conversation.assignee) == (302, None)
-    assert trail(member) == ["added", "changed", "deleted"]
+    assert (browser.get("/admin/").status_code, conversation.assignee) == (302, None)
+    assert trail(member) == ["changed", "deleted"]
 
 
-def test_a_weak_password_adds_nobody(admin, shop):
-    assert "password" in errors(add(admin, shop, password="1234"))
-    assert not User.objects.filter(email=EVA).exists()
+def test_a_removed_users_browser_stays_signed_out_when_they_are_added_again(admin, shop):
+    user = shop.add_staff().user
+    browser = AdminClient(user)
+    assert opens_the_inbox(browser)
+    admin.open(user.memberships.get(), "delete").send()
+    call_command("create_user", tenant=shop.tenant.slug, email=user.email, role="staff")
+    assert not opens_the_inbox(browser)
+    browser.post("/accounts/login/", {"login": user.email, "password": PASSWORD})
+    assert opens_the_inbox(browser)
 
 
-def test_with_no_password_they_get_a_link(admin, shop, settings, mailoutbox):
-    settings.EMAIL_URL = "smtp://127.0.0.1"
-    add(admin, shop)
-    follow_emailed_link(mailoutbox[0], "only eva knows this")
-    assert signs_in(EVA, "only eva knows this")
+def test_a_blocked_users_browser_stays_signed_out_when_they_are_unblocked(operator, shop):
+    browser = AdminClient(user := shop.add_staff().user)
+    operator.open(user).send(is_active=[])
+    operator.open(user).send(is_active="on")
+    assert User.objects.get(id=user.id).is_active
+    assert not opens_the_inbox(browser)
 
 
-def test_nobody_is_added_who_would_have_no_way_to_sign_in(admin, shop, settings):
-    assert "first password" in errors(add(admin, shop))["password"]
-    assert not User.objects.filter(email=EVA).exists()
-    settings.OIDC_ISSUER = "https://id.example.com"
-    assert add(admin, shop).status_code == 302
+def test_removal_withdraws_the_invitations_that_could_let_them_back_in(admin, shop):
+    leaver = AdminClient(shop.add_staff("admin").user)
+    leaver.open(Invitation).send(email="their-other-address@example.com", role="admin")
+    admin.open(Invitation).send(email="eva@example.com")
+    admin.open(leaver.user.memberships.get(), "delete").send()
+    assert [invitation.email for invitation in Invitation.objects.all()] == ["eva@example.com"]
+
+
+def test_sign_out_everywhere(admin, shop, operator):
+    user = shop.add_staff().user
+    phone, laptop, colleague = AdminClient(user), AdminClient(user), AdminClient(shop.add_staff().user)
+    admin.open(user.memberships.get(), "sign_out").send()
+    assert [opens_the_inbox(browser) for browser in (phone, laptop, colleague)] == [False, False, True]
+    assert trail(user.memberships.get()) == ["signed_out_everywhere"]
+
+    lost = AdminClient(admin.user)
+    admin.open(admin.user.memberships.get(), "sign_out").send()
+    assert (opens_the_inbox(admin), opens_the_inbox(lost)) == (True, False)
+
+    operators_role = Membership.objects.create(tenant=shop.tenant, user=operator.user)
+    assert admin.do(operators_role, "sign_out").status_code == 403
+    admin.open(operators_role, "delete").send()
+    assert opens_the_inbox(operator)
 
 
 @pytest.mark.parametrize("whose", ["another tenant's", "the operator's"])
-def test_adding_an_account_gives_no_power_over_it(admin, shop, other_shop, operator, whose):
+def test_a_role_gives_no_power_over_the_account(admin, shop, other_shop, operator, whose):
     user = operator.user if whose == "the operator's" else other_shop.add_staff("admin").user
     before = User.objects.values().get(id=user.id)
-    add(admin, shop, user.email, name="Renamed", password=CHOSEN)
-    member = user.memberships.get(tenant=shop.tenant)
+    member = Membership.objects.create(tenant=shop.tenant, user=user)
 
     assert admin.do(member, "password", password=CHOSEN).status_code == 403
-    for page in ("change", "password", "second_factor"):
+    for page in ("change", "password", "second_factor", "sign_out"):
         assert admin.do(user, page, password=CHOSEN).status_code == 403
     admin.do(member, "change", role="staff", user=admin.user.id, email="x@example.com", is_active="")
-    admin.do(member, "delete", post="yes")
     assert User.objects.values().get(id=user.id) == before
-
-
-def test_an_account_whose_password_we_chose_joins_no_other_tenant(admin, shop, other_shop, mailoutbox):
-    add(admin, shop, password=CHOSEN)
-    member, their_admin = (
-        Membership.objects.get(user__email=EVA),
-        AdminClient(other_shop.add_staff("admin").user),
-    )
-    assert admin.do(member, "password", password="chosen once more").status_code == 302
-    assert "Another company's admin" in errors(add(their_admin, other_shop))["email"]
-
-    Client().post("/accounts/password/reset/", {"email": EVA})
-    follow_emailed_link(mailoutbox[0], "only eva knows this")
-    assert add(their_admin, other_shop).status_code == 302
-    assert admin.do(member, "password", password=CHOSEN).status_code == 403
 
 
 def test_an_admin_cannot_drop_their_own_role(admin, shop):
     own = admin.user.memberships.get()
     assert admin.do(own, "change", role="staff").status_code == 403
     assert admin.do(own, "delete", post="yes").status_code == 403
-    assert "already" in errors(add(admin, shop, admin.user.email))["email"]
+    assert "already" in errors(admin.open(Invitation).send(email=admin.user.email).answer)["email"]
 
 
 def test_the_operator_mends_and_blocks_an_account(operator, shop):

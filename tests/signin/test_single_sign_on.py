@@ -1,5 +1,6 @@
 """`serve` against a local provider, through a browser."""
 
+import re
 import time
 
 import pytest
@@ -50,7 +51,7 @@ def test_a_refusal_at_the_provider_leads_back_to_sign_in(site):
         "was not completed"
         in requests.get(f"{site.url}/accounts/oidc/sso/login/callback/?code=x&state=y").text
     )
-    assert through_provider(site, "luis", "?process=connect")[0].url == f"{site.url}/"
+    assert through_provider(site, "luis", "?process=connect")[0].url == f"{site.url}/company/shop/"
 
 
 def test_in_a_browser_the_second_factor_holds_for_single_sign_on_too(site, chromium):
@@ -109,3 +110,26 @@ def test_someone_with_no_password_goes_back_to_the_provider_each_day(site, provi
     _, session = through_provider(site, "eva")
     (cookie,) = [cookie for cookie in session.cookies if cookie.name == "sessionid"]
     assert round((cookie.expires - time.time()) / 3600) == 12
+
+
+def test_someone_who_is_invited_accepts_through_the_provider(site, provider):
+    def submit(session, page, **typed):
+        hidden = dict(re.findall(r'name="(snapshot|tenant|csrfmiddlewaretoken)" value="([^"]+)"', page.text))
+        return session.post(page.url, {**hidden, **typed})
+
+    provider.add_user("rosa", email="rosa@example.com", email_verified=True, name="Rosa Paz")
+    site.run(
+        "create-user", "--tenant=shop", "--role=admin", "--email=jefa@example.com", "--oidc-subject=jefa"
+    )
+    provider.add_user("jefa")
+    _, admin = through_provider(site, "jefa")
+    form = admin.get(f"{site.url}/admin/conversations/invitation/add/")
+    link = re.search(
+        r"/accounts/invitation/[^<]+", submit(admin, form, email="rosa@example.com", role="staff").text
+    )[0]
+
+    page, rosa = through_provider(site, "rosa", f"?next={link}")
+    team = f"{site.url}/admin/conversations/membership/"
+    assert "rosa@" not in admin.get(team).text
+    assert submit(rosa, page).status_code == 200
+    assert "Rosa Paz" in admin.get(team).text

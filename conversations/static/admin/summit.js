@@ -1,3 +1,5 @@
+import "./double_click.js";
+
 for (const button of document.querySelectorAll(".snippet button")) {
   button.addEventListener("click", async () => {
     const text = button.previousElementSibling;
@@ -10,13 +12,6 @@ for (const button of document.querySelectorAll(".snippet button")) {
 
 document.addEventListener("click", ({ target }) => {
   for (const filter of document.querySelectorAll(".filter[open]")) filter.open = filter.contains(target);
-});
-
-// The server acts once on a double click, but the browser would drop the first answer, which may hold a secret.
-let submittedAt = -Infinity;
-document.addEventListener("submit", (event) => {
-  if (event.timeStamp - submittedAt < 2000) return event.preventDefault();
-  submittedAt = event.timeStamp;
 });
 
 // The preview may replace the example fields while one of them is being typed in.
@@ -33,3 +28,6 @@ document.addEventListener("htmx:oobAfterSwap", () => {
 
 // The menu is longer than a phone is wide, or a laptop is tall.
 document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+// In a long form, the field at fault may be off the screen. A list of what changed meanwhile comes first.
+if (!document.querySelector(".changes")) document.querySelector('[aria-invalid="true"]')?.focus();
