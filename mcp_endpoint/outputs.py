@@ -16,6 +16,10 @@ def _list(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
+def _result(always: Schema, **sometimes: Schema) -> Schema:
+    return _object(always, **sometimes, ignored_arguments=_list(_TEXT))
+
+
 _WINDOW: Schema = {"window_open": _FLAG, "service_window_expires_at": _TEXT_OR_NULL, "updated_at": _TEXT}
 _CONVERSATION: Schema = {
     "id": _TEXT,
@@ -48,16 +52,16 @@ _MESSAGE = _object(
 )
 
 OUTPUTS = {
-    "list_conversations": _object(
+    "list_conversations": _result(
         {"conversations": _list(_object(_CONVERSATION)), "next_cursor": _TEXT_OR_NULL},
         narrowed_to_caller=_FLAG,
         note=_TEXT,
     ),
-    "get_conversation": _object(_CONVERSATION, fallback_templates=_list(_TEMPLATE)),
-    "get_conversation_messages": _object(
+    "get_conversation": _result(_CONVERSATION, fallback_templates=_list(_TEMPLATE)),
+    "get_conversation_messages": _result(
         {"messages": _list(_MESSAGE), **_WINDOW, "next_cursor": _TEXT_OR_NULL}, last_message_id=_TEXT
     ),
-    "reply_to_conversation": _object(
+    "reply_to_conversation": _result(
         {"status": _TEXT},
         notification_id=_TEXT,
         fallback_used=_FLAG,

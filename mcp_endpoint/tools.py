@@ -10,10 +10,13 @@ from conversations.services import callers, history, key_usage, listing, replies
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
 from conversations.services.rate_limit import seconds_to_wait
-from conversations.services.refusals import Refusal
+from conversations.services.refusals import Invalid, Refusal
 from conversations.services.shapes import Json
 from mcp_endpoint.advice import explain
 from mcp_endpoint.descriptions import MESSAGE_TYPES, TOOLS
+
+MOST_IGNORED = 50
+LONGEST_NAME = 100
 
 
 def _reply(actor: Actor, given: Arguments) -> Json:
@@ -33,11 +36,15 @@ _TOOLS: dict[str, Callable[[Actor, Arguments], Json]] = {
 
 def call(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Json:
     outcome = "internal_error"
+    given, ignored = _sort_arguments(name, arguments)
+    notice = {"ignored_arguments": ignored} if ignored else {}
     try:
-        answer = orjson.dumps(_run(key, name, arguments, meta))
+        answer = orjson.dumps(_run(key, name, given, meta) | notice)
         outcome = ToolCall.OK
     except Refusal as refusal:
         outcome = refusal.code
+        if isinstance(refusal, Invalid):  # A misspelled argument may be the cause.
+            refusal.details |= notice
         return {"content": [{"type": "text", "text": explain(refusal)}], "isError": True}
     finally:
         key_usage.note_call(key, name, outcome)
@@ -48,10 +55,20 @@ def call(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]
     }
 
 
-def _run(key: ApiKey, name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Json:
+def _sort_arguments(name: str, arguments: dict[str, Any]) -> tuple[Arguments, list[str]]:
+    """Those that the tool's schema names, and the names of the others that hold a value.
+
+    Gateways add arguments of their own, so an unknown one is not refused as it is in the JSON API.
+    """
+    schema, sent = TOOLS[name]["inputSchema"]["properties"], Arguments(arguments)
+    known = {argument: value for argument, value in arguments.items() if argument in schema}
+    if str(sent.raw("limit")) in ("0", "0.0"):  # Some clients fill every number that is left out with 0.
+        known.pop("limit", None)
+    ignored = [each for each in arguments if each not in schema and sent.raw(each) not in (None, [], {})]
+    return Arguments(known), [each[:LONGEST_NAME] for each in ignored[:MOST_IGNORED]]
+
+
+def _run(key: ApiKey, name: str, given: Arguments, meta: dict[str, Any]) -> Json:
     if wait := seconds_to_wait(key):
         raise Refusal("rate_limited", f"This key has made too many requests. Wait {wait} seconds.")
-    # What the schema does not name is ignored, even where the JSON API would read it.
-    known = TOOLS[name]["inputSchema"]["properties"]
-    given = Arguments({argument: value for argument, value in arguments.items() if argument in known})
     return _TOOLS[name](callers.actor_for(key, meta), given)

@@ -3,6 +3,7 @@
 class Thing(ApiView):
     needs = {"GET": access.READ_OR_NOTIFY}
 
+    @documented("Get a thing", schemas.Thing, query=schemas.ThingQuery)  # Other names are refused
     def get(self, request, id):  # `id` and `..._id` in the path arrive as UUIDs
         return json_response(things.describe(self.actor, id, self.query()))
 """
@@ -18,6 +19,7 @@ from rest_framework.views import APIView
 
 from conversations.api.access import Need
 from conversations.api.errors import error_response
+from conversations.api.openapi import MULTIPART, Inputs
 from conversations.services import rate_limit
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, missing
@@ -49,9 +51,20 @@ class ApiView(APIView):
             self.needs[method].check(self.actor)
             path = Arguments(kwargs)
             ids = {name: path.required_uuid(name) for name in kwargs}
-            return getattr(self, method.lower())(self.request, **ids)
+            handler = getattr(self, method.lower())
+            self._refuse_unknown_names(handler.inputs)
+            return handler(self.request, **ids)
         except Exception as fault:
             return error_response(fault)
+
+    def _refuse_unknown_names(self, inputs: Inputs) -> None:
+        request = self.request._request
+        inputs.query.check_pairs(request.GET, "query parameter")
+        if inputs.is_form or (request.content_type == MULTIPART and not inputs.body.names):
+            inputs.body.check_pairs(request.POST, "field")
+            inputs.body.check_pairs(request.FILES, "field")
+        else:
+            inputs.body.check_object(self.json)
 
     def query(self) -> Arguments:
         return Arguments(self.request._request.GET)

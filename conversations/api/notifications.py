@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from conversations.api import access
 from conversations.api.base import ApiView, route
 from conversations.api.errors import json_response
+from conversations.api.known_names import KnownNames
 from conversations.api.openapi import documented
 from conversations.api.schemas import notifications as schemas
 from conversations.models.notifications import Kind
@@ -13,6 +14,8 @@ from conversations.services import idempotency, notifications
 from conversations.services.access import get_notification
 from conversations.services.notification_batches import notify_batch
 from conversations.services.notification_lists import describe_notification, list_notifications
+
+_ITEM = KnownNames(schemas.NewNotification())
 
 
 class Notifications(ApiView):
@@ -35,7 +38,7 @@ class Batch(ApiView):
     @documented("Send a batch", schemas.BatchResults, 202, body=schemas.NewBatch, idempotent=True)
     def post(self, request: Request) -> HttpResponse:
         """A refused notification harms no other."""
-        return json_response(notify_batch(self.actor, self.body()), 202)
+        return json_response(notify_batch(self.actor, self.body(), _ITEM.check_object), 202)
 
 
 class OneNotification(ApiView):

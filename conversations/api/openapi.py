@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
+from conversations.api.known_names import KnownNames
 from conversations.api.schemas.common import Failure
 
+MULTIPART = "multipart/form-data"
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 _FAILURES = {
     400: "Bad input.",
@@ -28,6 +30,14 @@ _IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
+class Inputs(NamedTuple):
+    """What `ApiView` checks a request against."""
+
+    query: KnownNames
+    body: KnownNames
+    is_form: bool
+
+
 def documented(
     summary: str,
     answer: Any,
@@ -38,15 +48,28 @@ def documented(
     idempotent: bool = False,
     also: dict[Any, Any] | None = None,
 ) -> Callable[[Any], Any]:
-    """Describes a view's method, with its docstring. The serializers only describe: services validate."""
+    """Describes a view's method, with its docstring.
+
+    A request may use only the names in `query` and `body`. Services validate their values.
+    """
     failures = {code: OpenApiResponse(Failure, meaning) for code, meaning in _FAILURES.items()}
-    return extend_schema(
+    describe = extend_schema(
         summary=summary,
         operation_id=re.sub(r"\W+", "_", re.sub(r"\b(an?|the) ", "", summary.lower())),
         parameters=[*([query] if query else []), *([_IDEMPOTENCY_KEY] if idempotent else [])],
         request=body,
         responses={**({status: answer} if answer or status == 204 else {}), **failures, **(also or {})},
     )
+    form = body[MULTIPART] if isinstance(body, dict) else None
+    inputs = Inputs(KnownNames(query and query()), KnownNames(body and (form or body)()), bool(form))
+    if idempotent and "idempotency_key" not in inputs.body.names:
+        inputs.body.names.append("idempotency_key")
+
+    def decorate(method: Any) -> Any:
+        method.inputs = inputs
+        return describe(method)
+
+    return decorate
 
 
 class ApiSchema(AutoSchema):

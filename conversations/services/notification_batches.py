@@ -1,5 +1,6 @@
 """Reads a batch of notifications, and answers for each in its place."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -15,11 +16,12 @@ from conversations.services.shapes import Json
 MAX_BATCH = 1000
 
 
-def notify_batch(actor: Actor, arguments: Arguments) -> Json:
+def notify_batch(actor: Actor, arguments: Arguments, check_item: Callable[[Json], None]) -> Json:
+    """`check_item` may refuse an item before it is read."""
     items = arguments.raw("notifications")
     if not isinstance(items, list) or not 1 <= len(items) <= MAX_BATCH:
         raise Invalid("notifications", _("notifications must be a list of 1 to %d objects.") % MAX_BATCH)
-    requests = [_read(item) for item in items]
+    requests = [_read(item, check_item) for item in items]
     valid = [request for request in requests if not isinstance(request, Refusal)]
 
     def queue(changes: Changes) -> Json:
@@ -33,10 +35,11 @@ def notify_batch(actor: Actor, arguments: Arguments) -> Json:
     return answer
 
 
-def _read(item: Any) -> notifications.Request | Refusal:
+def _read(item: Any, check_item: Callable[[Json], None]) -> notifications.Request | Refusal:
     if not isinstance(item, dict):
         return Invalid("notifications", _("Each notification must be an object."))
     try:
+        check_item(item)
         return notifications.read_request(Arguments(item))
     except Refusal as refusal:
         return refusal

@@ -41,7 +41,7 @@ def call(api, method, path, ids):
     filled = path.format(id=ids.get(path.split("/")[1]), message_id=ids["message_id"])
     if path.endswith("media-upload"):
         return api.client.post("/api/v1" + filled, {"file": SimpleUploadedFile("a.pdf", b"%PDF-1.7")})
-    return api.call(method, filled, {"text": "Hola"})
+    return api.call(method, filled, {"text": "Hola"} if path.endswith("/reply") else None)
 
 
 def key_with(shop, **limits):

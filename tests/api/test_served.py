@@ -133,6 +133,7 @@ def test_the_manual_takes_a_back_end_through_a_good_day_and_a_bad_one(served, tm
         eventually(lambda: delivered()[6:] == ["text"], timeout=60)
         manual.run("Remove an endpoint")
     assert not get("/event-endpoints")["endpoints"]
+    assert manual.run("Resolve and reopen").split() == ['"resolved"', '"open"']
     assert not manual.untried
 
 

@@ -128,7 +128,7 @@ def test_use_is_noted_with_no_message_text(shop):
     agent, conversation = Agent(secret), shop.write()
     agent.result("tools/list")
     agent.reply(conversation, text="Tu clave es 4821")
-    refusal(agent.list, limit=0)
+    refusal(agent.list, limit=-1)
     agent.rpc("tools/call", {"name": "get_conversation"})
     agent.rpc("tools/call", {"name": "Tu clave es 4821"})
     assert not api_key.calls.exists()

@@ -40,6 +40,9 @@ class Acceptance(s.Serializer):
 @example(notifications=[_SHIPPED])
 class NewBatch(s.Serializer):
     notifications = NewNotification(many=True, min_length=1, max_length=MAX_BATCH)
+    idempotency_key = text(255, "For the batch as a whole.")
+
+    checked_by_item = ("notifications",)  # An unknown field refuses only its own notification.
 
 
 class BatchResults(s.Serializer):
