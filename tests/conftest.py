@@ -13,6 +13,7 @@ from tests.support.servers import require
 from tests.support.stack import Stack, services
 from tests.support.world import WebhookInbox, World
 
+pytest.register_assert_rewrite("tests.panel.browser")
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -1,68 +1,94 @@
-"""Sending from an open conversation."""
+"""Sending from an open conversation, and the dialogs that lead to it."""
 
-import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
-from urllib.parse import unquote
 from uuid import UUID
 
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from conversations import clock
-from conversations.panel import wording
+from conversations.models import Conversation, Notification
+from conversations.panel import places, wording
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.panel.actions import done
+from conversations.panel.answers import dialog, done, read_position
 from conversations.panel.template_picker import TemplatePicker
-from conversations.services import access, replies, uploads
+from conversations.services import access, staff_replies, uploads
 from conversations.services.arguments import Arguments, missing
+from conversations.services.idempotency import MAX_KEY_LENGTH
 from conversations.services.refusals import Invalid, Refusal
-from conversations.services.reply_content import read_content
+from conversations.services.reply_content import MAX_CAPTION, MAX_TEXT, read_content
+from conversations.services.staff_replies import Answer
 from conversations.whatsapp import media_types
+from conversations.whatsapp.content import Content
 
-# What the composer wrote, which the template dialog carries along.
-WRITTEN = (
-    *("text", "message_type", "media_id", "caption", "filename", "place", "location_name", "address"),
-    *("reply_to_message_id", "when", "idempotency_key"),
-)
-_COORDINATES = re.compile(r"(?<![\d.])(-?\d{1,2}(?:\.\d+)?)\s*,[\s+]*(-?\d{1,3}(?:\.\d+)?)(?![\d.])")
-_PIN = re.compile(r"!3d(-?[\d.]+)!4d(-?[\d.]+)")  # In a Google Maps link; the other pair is the map's centre
+MAX_FILES = 30
+_WITHOUT_CAPTION = ("audio", "sticker")
 
 
 @require_POST
 @panel_view()
 def send(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    """204 once it is queued. When it needs a template, the answer is the dialog to choose one."""
+    """When the answer needs a template, the response is the dialog to choose one."""
+    given, parts, template = Arguments(request.POST), _parts(request), None
+    conversation = access.get_conversation(request.actor, conversation_id)
+    if "template" in request.POST:
+        picker = TemplatePicker(conversation.customer, request.POST)
+        if not picker.was_previewed:
+            return _template_dialog(request, conversation, toast=picker.changed_words)
+        template = picker.choice()
+        if not given.flag("send_when_reopened"):
+            parts = []  # The dialog said that they would not be sent, whatever the window is now.
+    elif not parts:
+        raise missing("text")
+    answer = Answer(parts, template, given.uuid("reply_to_message_id"), _send_at(given))
+    key = given.text("idempotency_key", MAX_KEY_LENGTH)
     try:
-        replies.reply(request.actor, conversation_id, Arguments(_reply_arguments(request)))
+        staff_replies.send(request.actor, conversation_id, answer, seen=read_position(given), key=key)
     except Refusal as refusal:
         if refusal.code != "window_closed":
             raise
-        return _template_dialog(request, conversation_id)
+        return _template_dialog(request, conversation)
     return done()
 
 
 @require_POST
 @panel_view()
 def choose_template(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    return _template_dialog(request, conversation_id)
+    return _template_dialog(request, access.get_conversation(request.actor, conversation_id))
+
+
+def offer_template_for_retry(request: PanelRequest, message_id: UUID, refusal: Refusal) -> HttpResponse:
+    failed = access.get_notification(request.actor, message_id)
+    if not (resent := staff_replies.to_resend_with(failed)):
+        raise refusal
+    return _template_dialog(request, failed.conversation, resent)
 
 
 @require_POST
 @panel_view()
-def send_template(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    picker = TemplatePicker(access.get_conversation(request.actor, conversation_id).customer, request.POST)
-    arguments = _reply_arguments(request) | {
-        "fallback_template_id": request.POST.get("template"),
-        "fallback_parameters": picker.values,
-        "send_when_reopened": request.POST.get("send_when_reopened"),
-        "as_template": True,
-    }
-    replies.reply(request.actor, conversation_id, Arguments(arguments))
+def resend_after_template(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
+    conversation = access.get_conversation(request.actor, conversation_id)
+    picker = TemplatePicker(conversation.customer, request.POST)
+    if not picker.was_previewed:
+        return _template_dialog(request, conversation, toast=picker.changed_words)
+    staff_replies.resend_after_template(request.actor, conversation_id, _resent_ids(request), picker.choice())
     return done()
+
+
+@require_POST
+@panel_view()
+def choose_place(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
+    """The form sends the coordinates that this shows, not what was typed."""
+    context: dict[str, Any] = {"conversation": access.get_conversation(request.actor, conversation_id)}
+    try:
+        if place := Arguments(request.POST).text("place", 2000):
+            context["latitude"], context["longitude"] = places.coordinates(place)
+    except Invalid as refusal:
+        context["problem"] = wording.refusal_words(refusal)
+    return dialog(request, "location", context)
 
 
 @require_POST
@@ -75,47 +101,51 @@ def upload(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
     return JsonResponse({"media_id": file.media_id, "filename": file.filename, "message_type": kind})
 
 
-def _template_dialog(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    conversation = access.get_conversation(request.actor, conversation_id)
-    arguments = _reply_arguments(request)
-    content = read_content(Arguments(arguments))
-    carried = {"idempotency_key": clock.new_id()} | _written(request)
+def _template_dialog(
+    request: PanelRequest, conversation: Conversation, resent: list[Notification] | None = None, **detail: Any
+) -> HttpResponse:
+    resent = resent or list(staff_replies.failed_replies(conversation).filter(pk__in=_resent_ids(request)))
+    waiting = [notification.message for notification in resent] or _parts(request)
     context = {
         "conversation": conversation,
         "picker": TemplatePicker(conversation.customer, request.POST),
-        "carried": carried.items(),
-        "content": content,
-        "content_words": content and wording.summary(content.message_type, content.payload),
-        "send_at": arguments.get("send_at"),
-        "will_wait": "template" not in request.POST or "send_when_reopened" in request.POST,
+        "resent": resent,
+        "parts": [
+            (part.message_type, wording.full_words(part.message_type, part.payload)) for part in waiting
+        ],
+        "send_at": _send_at(Arguments(request.POST)),
+        "will_wait": bool(resent) or "template" not in request.POST or "send_when_reopened" in request.POST,
     }
-    return render(request, "panel/dialogs/template.html", context)
+    return dialog(request, "template", context, **detail)
 
 
-def _written(request: PanelRequest) -> dict[str, Any]:
-    return {name: request.POST[name] for name in WRITTEN if name in request.POST}
+def _resent_ids(request: PanelRequest) -> list[UUID]:
+    return [Arguments({"resend": id_}).required_uuid("resend") for id_ in request.POST.getlist("resend")]
 
 
-def _reply_arguments(request: PanelRequest) -> dict[str, Any]:
-    written, given = _written(request), Arguments(request.POST)
-    if place := given.text("place", 2000):
-        written["latitude"], written["longitude"] = coordinates(place)
-    if when := given.text("when", 32):
-        written["send_at"] = _local_time(when)
-    return written
+def _parts(request: PanelRequest) -> list[Content]:
+    """The files in order, and then the text. It goes as the last file's caption where WhatsApp allows one."""
+    posted = request.POST
+    fields: list[dict[str, Any]] = [
+        {"message_type": kind, "media_id": media_id}
+        for kind, media_id in zip(posted.getlist("file_type"), posted.getlist("file_id"), strict=False)
+    ]
+    if len(fields) > MAX_FILES:
+        raise Invalid("file_id", _("Send %d files at most in one reply.") % MAX_FILES)
+    if "latitude" in posted:
+        fields.append(posted.dict() | {"message_type": "location"})
+    elif text := Arguments(posted).words("text", MAX_TEXT):
+        if fields and fields[-1]["message_type"] not in _WITHOUT_CAPTION and len(text) <= MAX_CAPTION:
+            fields[-1]["caption"] = text
+        else:
+            fields.append({"text": text})
+    return [content for part in fields if (content := read_content(Arguments(part)))]
 
 
-def coordinates(place: str) -> tuple[str, str]:
-    if match := _PIN.search(place) or _COORDINATES.search(unquote(place)):
-        return match[1], match[2]
-    raise Invalid("place", _("Give coordinates such as -0.1807, -78.4678, or a map link that holds them."))
-
-
-def _local_time(typed: str) -> datetime:
-    try:
-        moment = timezone.make_aware(datetime.fromisoformat(typed))
-    except ValueError:
-        moment = None
-    if moment is None or moment <= clock.now():
-        raise Invalid("when", _("Choose a time that is still to come."))
-    return moment
+def _send_at(given: Arguments) -> datetime | None:
+    """It is typed in the user's own time zone."""
+    if (typed := given.text("when", 32)) is None:
+        return None
+    with suppress(ValueError, Invalid):
+        return Arguments({"when": timezone.make_aware(datetime.fromisoformat(typed))}).time("when")
+    raise Invalid("when", _("Choose a time that is still to come."))

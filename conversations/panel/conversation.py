@@ -8,17 +8,29 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
-from django_htmx.http import HttpResponseClientRefresh
 
 from conversations import clock
 from conversations.models import Conversation
 from conversations.panel import wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.entries import arrange
-from conversations.services import access, consent, downloads, teamwork, timeline, window
+from conversations.services import (
+    access,
+    consent,
+    downloads,
+    idempotency,
+    staff_replies,
+    teamwork,
+    timeline,
+    window,
+)
 from conversations.services.arguments import Arguments
 from conversations.services.handling import handled_by
 from conversations.services.inbox import standing
+from conversations.text import clean
+
+MAX_OUTBOX_KEYS = 50
+_SHIFTS = {"older": -timeline.STEP, "none": 0, "newer": timeline.STEP}
 
 
 @panel_view()
@@ -28,21 +40,8 @@ def pane(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
 
 @panel_view()
 def update(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    conversation = access.get_conversation(request.actor, conversation_id)
-    start = Arguments(request.GET).text("start", 200) or timeline.BEGINNING
-    stretch = timeline.since(conversation, start)
-    if stretch is None or conversation.id != conversation_id:  # Too long, or merged into another
-        return HttpResponseClientRefresh()
-    context = _context(request, conversation) | {"entries": arrange(stretch)}
-    return render(request, "panel/conversation/update.html", context)
-
-
-@panel_view()
-def older(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    conversation = access.get_conversation(request.actor, conversation_id)
-    stretch = timeline.page(conversation, Arguments(request.GET).text("before", 200))
-    context = {"conversation": conversation, "stretch": stretch, "entries": arrange(stretch)}
-    return render(request, "panel/conversation/older.html", context)
+    """All but the composer. After a merge it shows another conversation, which the page then opens."""
+    return render(request, "panel/conversation/update.html", _context(request, conversation_id))
 
 
 @panel_view()
@@ -51,13 +50,12 @@ def media(request: PanelRequest, conversation_id: UUID, message_id: UUID) -> Htt
 
 
 def opened_context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
-    conversation = access.get_conversation(request.actor, conversation_id)
-    stretch, name = timeline.page(conversation), wording.first_name(conversation.customer)
+    context = _context(request, conversation_id)
+    name = wording.first_name(context["customer"])
     saved = request.tenant.saved_replies.order_by("shortcut").values_list("shortcut", "text")
-    return _context(request, conversation) | {
-        "stretch": stretch,
-        "entries": arrange(stretch),
+    return context | {
         "saved_replies": [(shortcut, _addressed(text, name)) for shortcut, text in saved],
+        "merged_ids": context["conversation"].merged.values_list("id", flat=True),
     }
 
 
@@ -65,14 +63,34 @@ def _addressed(text: str, name: str) -> str:
     return text.replace("{name}", name) if name else text.replace(" {name}", "").replace("{name}", "")
 
 
-def _context(request: PanelRequest, conversation: Conversation) -> dict[str, Any]:
-    now = clock.now()
+def _page(conversation: Conversation, given: Arguments) -> timeline.Page:
+    if message_id := given.uuid("message"):
+        return timeline.around(conversation, message_id)
+    start = given.text("start", 200)
+    if start and (move := given.choice("move", list(_SHIFTS))):
+        return timeline.starting_at(conversation, start, _SHIFTS[move])
+    return timeline.latest(conversation, start)
+
+
+def _context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
+    # Read before the thread, so that the page never drops a message from its outbox before it can draw it.
+    keys = [clean(key) for key in request.GET.getlist("key")[:MAX_OUTBOX_KEYS]]
+    stored_keys = idempotency.used_keys(request.tenant.id, keys)
+    conversation, now = access.get_conversation(request.actor, conversation_id), clock.now()
+    page, window_open = (
+        _page(conversation, Arguments(request.GET)),
+        staff_replies.is_window_open(conversation, now),
+    )
     return {
         "conversation": conversation,
         "customer": conversation.customer,
+        "page": page,
+        "entries": arrange(page),
+        "stored_keys": stored_keys,
         "standing": standing(conversation, now),
         "is_held": handled_by(conversation, now) == "human",
-        "window_open": window.is_open(conversation, now),
+        "window_open": window_open,
+        "has_answer_waiting": not window_open and staff_replies.has_answer_waiting(conversation),
         "closes_at": window.closes_at(conversation),
         "outdated_at": clock.on_wire(_outdated_at(conversation, now)),
         "opted_out": consent.is_opted_out(conversation.customer),

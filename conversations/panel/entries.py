@@ -1,4 +1,4 @@
-"""Arranges a stretch of a thread for its template: days, runs, quotes, reactions and authors."""
+"""Arranges a page of a thread for its template: days, runs, quotes, reactions and authors."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,7 @@ from conversations.models import Message, Notification
 from conversations.models.notifications import Status
 from conversations.panel import wording
 from conversations.services import shapes, statuses
-from conversations.services.timeline import Stretch
+from conversations.services.timeline import Page
 
 _TICKS = {
     "scheduled": ("calendar-clock", pgettext_lazy("message", "Scheduled")),
@@ -67,6 +67,7 @@ class Entry:
         self.has_gone = self.status in (Status.SENT, Status.DELIVERED, Status.READ)
         self.can_quote = self.has_gone and self.kind != "reaction" and not self.notice
         self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)
+        self.can_dismiss = bool(self.notification and self.notification.failed_position)
         # Not each message for the moment that it takes to send, only those that are kept waiting.
         self.can_cancel = bool(self.notification and statuses.can_cancel(self.notification)) and (
             self.status != Status.PENDING or self.error is not None
@@ -100,7 +101,7 @@ class Entry:
     def reason(self) -> str:
         """Why this entry calls for a person, if it does."""
         is_internal = self.message.direction == Message.Direction.INTERNAL
-        return str(wording.REASONS.get(self.kind, "")) if is_internal else ""
+        return wording.reason_words(self.kind) if is_internal else ""
 
     @property
     def player(self) -> str:
@@ -108,11 +109,11 @@ class Entry:
         return kind if kind in _PLAYABLE else ""
 
 
-def arrange(stretch: Stretch) -> list[Entry]:
+def arrange(page: Page) -> list[Entry]:
     entries: dict[Any, Entry] = {}
-    before, last = stretch.previous, None
-    for message in stretch.messages:
-        entry = Entry(message, stretch.targets.get(message.quoted_wamid or ""))
+    before, last = page.previous, None
+    for message in page.messages:
+        entry = Entry(message, page.targets.get(message.quoted_wamid or ""))
         if entry.kind == "reaction" and entry.has_gone and entry.quoted and entry.quoted.id in entries:
             entries[entry.quoted.id].reactions[message.direction] = entry.payload.get("emoji", "")
             continue

@@ -1,10 +1,12 @@
 """The inbox page and its list."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Model
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
@@ -40,7 +42,6 @@ def inbox(request: PanelRequest, conversation_id: UUID | None = None) -> HttpRes
         # Read first, so that what changes while the page is drawn comes as an update.
         "sequence": updates.latest_sequence(request.tenant.id),
         "now": clock.on_wire(clock.now()),
-        "colleagues": teamwork.colleagues(request.actor),
         **_list_context(request),
     }
     if conversation_id:
@@ -57,12 +58,14 @@ def conversation_list(request: PanelRequest) -> HttpResponse:
 
 def _list_context(request: PanelRequest) -> dict[str, Any]:
     arguments = Arguments(request.GET)
-    selection = Selection.read(arguments)
+    drawn_at = clock.tick()
+    accounts = list(request.tenant.accounts.order_by("created_at"))
+    labels, people = list(request.tenant.labels.order_by("name")), list(teamwork.colleagues(request.actor))
+    selection = _without_deleted(Selection.read(arguments), number=accounts, label=labels, assignee=people)
     box = Inbox(request.tenant, request.user, selection)
     skip = int(arguments.number("skip", 0, 10**7) or 0)
     wanted = int(arguments.number("rows", 1, MAX_ROWS) or PAGE)
     ids = box.ids(wanted + 1, skip)
-    accounts = list(request.tenant.accounts.order_by("created_at"))
     counts = box.counts()
     query = urlencode({name: value for name, value in asdict(selection).items() if value})
     return {
@@ -77,8 +80,20 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
         "skip": skip,
         "next_skip": skip + wanted,
         "accounts": accounts,
-        "labels": request.tenant.labels.order_by("name"),
+        "labels": labels,
+        "colleagues": people,
+        "drawn_at": drawn_at,
         "paused": [
             (account, shapes.account_json(account)["error"]) for account in accounts if account.paused_at
         ],
     }
+
+
+def _without_deleted(selection: Selection, **options: Sequence[Model]) -> Selection:
+    """A filter that its menu can no longer show would hide conversations unseen."""
+    gone: dict[str, Any] = {
+        name: None
+        for name, rows in options.items()
+        if getattr(selection, name) not in [row.pk for row in rows]
+    }
+    return replace(selection, **gone)

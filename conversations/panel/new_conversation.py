@@ -1,14 +1,15 @@
 """Starting a conversation from a phone number, which takes a template."""
 
+from typing import Any
+
 from django.http import HttpResponse
-from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from conversations import clock
 from conversations.models import Customer, WhatsAppAccount
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.panel.actions import done
+from conversations.panel.answers import dialog, done
 from conversations.panel.template_picker import TemplatePicker
 from conversations.services import notifications
 from conversations.services.arguments import Arguments
@@ -17,7 +18,23 @@ from conversations.services.refusals import NotFound
 
 @require_POST
 @panel_view()
-def dialog(request: PanelRequest) -> HttpResponse:
+def choose(request: PanelRequest) -> HttpResponse:
+    return _dialog(request)
+
+
+@require_POST
+@panel_view()
+def start(request: PanelRequest) -> HttpResponse:
+    picker = _picker(request, _accounts(request)[1])
+    if not picker.was_previewed:
+        return _dialog(request, toast=picker.changed_words)
+    choice = picker.choice()
+    given = request.POST.dict() | {"template": str(choice.id), "parameters": choice.values}
+    answer = notifications.start_conversation(request.actor, notifications.read_request(Arguments(given)))
+    return done(open=answer["conversation_id"])
+
+
+def _dialog(request: PanelRequest, **detail: Any) -> HttpResponse:
     accounts, account = _accounts(request)
     context = {
         "accounts": accounts,
@@ -25,15 +42,7 @@ def dialog(request: PanelRequest) -> HttpResponse:
         "picker": _picker(request, account),
         "idempotency_key": request.POST.get("idempotency_key") or clock.new_id(),
     }
-    return render(request, "panel/dialogs/new_conversation.html", context)
-
-
-@require_POST
-@panel_view()
-def start(request: PanelRequest) -> HttpResponse:
-    given = request.POST.dict() | {"parameters": _picker(request, _accounts(request)[1]).values}
-    answer = notifications.start_conversation(request.actor, notifications.read_request(Arguments(given)))
-    return done(open=answer["conversation_id"])
+    return dialog(request, "new_conversation", context, **detail)
 
 
 def _accounts(request: PanelRequest) -> tuple[list[WhatsAppAccount], WhatsAppAccount]:

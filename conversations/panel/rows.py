@@ -51,6 +51,7 @@ class Row(NamedTuple):
     language: str
     company: str
     id: UUID
+    seen: int
     query: str
     customer: Avatar
     name: str
@@ -78,14 +79,15 @@ def _drawn(row: Row) -> str:
 
 def load_rows(tenant: Tenant, box: Inbox, ids: list[UUID], query: str) -> list[Row]:
     loaded = {conversation.id: conversation for conversation in _conversations.objects(ids=ids)}
-    messages = {message.conversation_id: message for message in _messages.objects(ids=ids)} | box.matches
+    matches = box.matches(ids)
+    messages = {message.conversation_id: message for message in _messages.objects(ids=ids)} | matches
     labels = defaultdict(list)
     for conversation_id, name in _labels.tuples(ids=ids):
         labels[conversation_id].append(name)
     language, now = get_language(), clock.now()
 
     def row(conversation: Conversation) -> Row:
-        message, match = messages.get(conversation.id), box.matches.get(conversation.id)
+        message, match = messages.get(conversation.id), matches.get(conversation.id)
         customer, stands = conversation.customer, standing(conversation, now)
         is_waiting = bool(conversation.awaiting_since or conversation.needs_person_since)
         shows_timer = window.is_open(conversation, now) and (is_waiting or box.selection.view == "closing")
@@ -93,6 +95,7 @@ def load_rows(tenant: Tenant, box: Inbox, ids: list[UUID], query: str) -> list[R
             language=language,
             company=tenant.slug,
             id=conversation.id,
+            seen=conversation.last_position,
             query=query,
             customer=Avatar(customer.id, customer.name),
             name=wording.customer_name(customer),

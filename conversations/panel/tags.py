@@ -23,6 +23,7 @@ register.filter(wording.day_name)
 register.filter(wording.day_and_time)
 register.filter(wording.message_summary)
 register.filter(wording.kind_icon)
+register.filter(wording.reason_words)
 
 
 @register.simple_tag
@@ -55,10 +56,15 @@ def hue(row: Any) -> int:
 
 
 @register.filter
+def degrees(angle: float, hemispheres: str) -> str:
+    """`hemispheres` holds the word for a positive angle and the word for a negative one."""
+    return f"{abs(angle):.5f}° {hemispheres.split()[angle < 0]}"
+
+
+@register.filter
 def original_summary(payload: dict[str, Any]) -> str:
     """What was written, of a reply that a template replaced."""
-    original = payload["original"]
-    return original["payload"].get("body") or wording.summary(original["message_type"], original["payload"])
+    return wording.full_words(payload["original"]["message_type"], payload["original"]["payload"])
 
 
 @register.filter

@@ -1,12 +1,18 @@
 """Choosing a template and its values, with a preview of what the customer will get."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
+from django.utils.translation import gettext_lazy
+
 from conversations.models import Customer, Template
 from conversations.panel.wording import first_name
+from conversations.services.arguments import Arguments
 from conversations.services.shapes import Json
+from conversations.services.staff_replies import ChosenTemplate
 from conversations.services.templates import usable_templates
 from conversations.text import clean
 from conversations.whatsapp.content import InvalidContent
@@ -18,6 +24,8 @@ _FILES = ("image", "video", "document")
 
 
 class TemplatePicker:
+    changed_words = gettext_lazy("The preview has changed, so nothing was sent. Check it and send again.")
+
     def __init__(self, customer: Customer, posted: Mapping[str, Any]) -> None:
         self._customer, self._posted = customer, posted
         # The first is offered at once, so put the one that is quickest to send there.
@@ -38,6 +46,18 @@ class TemplatePicker:
                 self.preview = Layout(template.components, template.category).fill("", "", values).payload
             except InvalidContent as error:
                 self.problem = str(error)
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the number, the template and its wording, as the preview shows them."""
+        return hashlib.sha256(orjson.dumps([self._customer.account_id, self.chosen])).hexdigest()[:16]
+
+    @property
+    def was_previewed(self) -> bool:
+        return self.chosen is not None and self._posted.get("previewed") == self.fingerprint
+
+    def choice(self) -> ChosenTemplate:
+        return ChosenTemplate(Arguments(self.chosen or {}).required_uuid("id"), self.values)
 
     def _field(self, template: Json, parameter: Json) -> Json:
         key = f"value-{template['id']}-{parameter['name']}"

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from conversations.panel import (
     actions,
+    bulk,
     campaigns,
     composer,
     conversation,
@@ -15,6 +16,21 @@ from conversations.panel import (
     reports,
 )
 
+in_conversation = [
+    path("", inbox.inbox, name="conversation"),
+    path("pane/", conversation.pane),
+    path("update/", conversation.update),
+    path("media/<uuid:message_id>/", conversation.media, name="media"),
+    path("send/", composer.send),
+    path("upload/", composer.upload),
+    path("choose-template/", composer.choose_template, name="choose_template"),
+    path("choose-place/", composer.choose_place, name="choose_place"),
+    path("resend-after-template/", composer.resend_after_template, name="resend_after_template"),
+    path("resolve/", actions.resolve),
+    path("reopen/", actions.reopen, name="reopen"),
+    path("retry/", actions.retry),
+    path("<slug:action>/", actions.on_conversation),
+]
 # Each address names its company, so that a request never depends on what another tab has chosen.
 in_company: list[URLPattern | URLResolver] = [
     path("", inbox.inbox, name="inbox"),
@@ -22,20 +38,13 @@ in_company: list[URLPattern | URLResolver] = [
     path("reports/", include(reports)),
     path("preferences/", preferences.preferences, name="preferences"),
     path("inbox/list/", inbox.conversation_list, name="list"),
-    path("inbox/many/", actions.on_many, name="many"),
-    path("inbox/new/", new_conversation.dialog, name="new"),
+    path("inbox/new/", new_conversation.choose, name="new"),
     path("inbox/start/", new_conversation.start, name="start"),
-    path("inbox/messages/<uuid:message_id>/<slug:action>/", actions.on_message, name="message_action"),
-    path("c/<uuid:conversation_id>/", inbox.inbox, name="conversation"),
-    path("c/<uuid:conversation_id>/pane/", conversation.pane, name="pane"),
-    path("c/<uuid:conversation_id>/update/", conversation.update, name="update"),
-    path("c/<uuid:conversation_id>/older/", conversation.older, name="older"),
-    path("c/<uuid:conversation_id>/media/<uuid:message_id>/", conversation.media, name="media"),
-    path("c/<uuid:conversation_id>/send/", composer.send, name="send"),
-    path("c/<uuid:conversation_id>/upload/", composer.upload, name="upload"),
-    path("c/<uuid:conversation_id>/choose-template/", composer.choose_template, name="choose_template"),
-    path("c/<uuid:conversation_id>/send-template/", composer.send_template, name="send_template"),
-    path("c/<uuid:conversation_id>/<slug:action>/", actions.on_conversation, name="action"),
+    path("inbox/bulk/", bulk.confirm, name="bulk"),
+    path("inbox/bulk/assign/", bulk.assign, name="bulk_assign"),
+    path("inbox/bulk/resolve/", bulk.resolve, name="bulk_resolve"),
+    path("inbox/bulk/reopen/", bulk.reopen, name="bulk_reopen"),
+    path("c/<uuid:conversation_id>/", include(in_conversation)),
 ]
 
 app_name = "panel"

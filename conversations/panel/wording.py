@@ -14,15 +14,33 @@ from conversations import clock
 from conversations.models import Customer, Message
 from conversations.models.conversations import Reason
 from conversations.panel.formatting import without_marks
+from conversations.services.refusals import Refusal
+from conversations.services.search import words_in
 from conversations.text import fold
 
 SUMMARY_LENGTH = 120
 _NEAR_DAYS = {1: gettext_lazy("Yesterday"), 0: gettext_lazy("Today"), -1: gettext_lazy("Tomorrow")}
-REASONS: dict[str, Any] = {
+_REASONS: dict[str, Any] = {
     Reason.HANDOFF: gettext_lazy("The AI asks for a person"),
     Reason.STOP_WORD: gettext_lazy("The customer may be asking to opt out"),
     Reason.REPLY_FAILED: gettext_lazy("A reply did not reach the customer"),
     Reason.AGENT_LATE: gettext_lazy("The AI has left the customer waiting"),
+}
+# What the panel calls the arguments that people type.
+_FIELD_LABELS = {
+    "text": gettext_lazy("Your reply"),
+    "caption": gettext_lazy("Your reply"),
+    "note": gettext_lazy("Private note"),
+    "name": gettext_lazy("Label"),
+    "file": gettext_lazy("File"),
+    "place": gettext_lazy("Coordinates or map link"),
+    "location_name": gettext_lazy("Name of the place"),
+    "address": gettext_lazy("Address"),
+    "when": gettext_lazy("Date and time"),
+    "to": gettext_lazy("Customer's phone"),
+    "template": gettext_lazy("Template"),
+    "reply_to_message_id": gettext_lazy("Quoted message"),
+    "q": gettext_lazy("Search"),
 }
 _KINDS = {
     "image": ("image", gettext_lazy("Photo")),
@@ -93,11 +111,28 @@ def notice(kind: str, payload: dict) -> str:
     return _("The customer called on WhatsApp.") if kind == "call" else ""
 
 
-def summary(kind: str, payload: dict, around: str = "") -> str:
-    """One line. With `around`, it starts shortly before those words."""
+def reason_words(reason: str) -> str:
+    """Empty for anything but a reason to need a person."""
+    return str(_REASONS.get(reason, ""))
+
+
+def refusal_words(refusal: Refusal) -> str:
+    """A refusal about an argument begins with its name in the API, which staff do not know."""
+    first_word, _space, rest = refusal.message.partition(" ")
+    if first_word == refusal.field and first_word in _FIELD_LABELS:
+        return f"“{_FIELD_LABELS[first_word]}” {rest}"
+    return refusal.message
+
+
+def full_words(kind: str, payload: dict) -> str:
     words = payload.get("body") or payload.get("filename") or payload.get("name") or ""
-    text = notice(kind, payload) or str(words) or str(_KINDS.get(kind, ("", ""))[1])
-    start = max(0, fold(text).find(fold(around)) - 16) if around else 0
+    return notice(kind, payload) or str(words) or str(_KINDS.get(kind, ("", ""))[1])
+
+
+def summary(kind: str, payload: dict, around: str = "") -> str:
+    """One line. With `around`, it starts shortly before the longest of those words."""
+    text, longest = full_words(kind, payload), max(words_in(around), key=len, default="")
+    start = max(0, fold(text).find(longest) - 16)
     return ("…" if start else "") + without_marks(text[start : start + SUMMARY_LENGTH])
 
 

@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
 from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Conversation
 from conversations.services import access, consent, freshness, teamwork, transitions
 from conversations.services.actors import Actor
-from conversations.services.refusals import NotFound
 
 
 @contextmanager
@@ -66,9 +63,7 @@ def assign(
     actor: Actor, conversation_id: UUID, user_id: int | None, *, seen: int | None = None
 ) -> Conversation:
     """To a colleague, or to no one."""
-    owner = teamwork.colleagues(actor).filter(id=user_id, is_active=True).first() if user_id else None
-    if user_id and owner is None:
-        raise NotFound(_("That person is not on this team."), field="to")
+    owner = teamwork.find_colleague(actor, user_id)
     with _acting_on(actor, conversation_id, seen) as (changes, conversation):
         transitions.assign(changes, conversation, actor, owner)
     return conversation

@@ -52,7 +52,11 @@ def refuse_unseen_changes(actor: Actor, conversation: Conversation, seen: int) -
     by_others = Q(message_type="action") & ~Q(user=actor.user)
     newer = conversation.messages.filter(direction=Message.Direction.INTERNAL, position__gt=seen)
     if newer.filter(by_others | Q(is_waiting=True)).exists():
-        raise Refusal("stale", _("This conversation has just changed, so nothing was done. Look again."))
+        raise stale()
+
+
+def stale() -> Refusal:
+    return Refusal("stale", _("This conversation has just changed, so nothing was done. Look again."))
 
 
 def drawn_up_to(conversation: Conversation, seen: int) -> int:

@@ -70,5 +70,9 @@ def once(actor: Actor, arguments: Arguments, request: Any, action: Callable[[Cha
         raise
 
 
+def used_keys(tenant_id: UUID, keys: Collection[str]) -> list[str]:
+    return [row.key for row in _by_key.objects(keys=keys, tenant=tenant_id)]
+
+
 def _fingerprint(request: Any) -> str:
     return hashlib.sha256(orjson.dumps(request, option=orjson.OPT_SORT_KEYS)).hexdigest()

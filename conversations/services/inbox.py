@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.db import models
@@ -18,7 +19,11 @@ from conversations.services.arguments import Arguments
 from conversations.services.handling import handled_by
 
 VIEWS = ("needs", "mine", "unassigned", "ai", "closing", "failed", "resolved", "all")
-FILTERS = ("number", "label", "assignee")
+FILTERS: dict[str, type[models.Field]] = {
+    "number": models.UUIDField,
+    "label": models.UUIDField,
+    "assignee": models.BigIntegerField,
+}
 COUNT_CAP = 999
 CLOSING_WITHIN = timedelta(hours=2)
 FAILURES_SHOWN_FOR = timedelta(days=30)
@@ -77,20 +82,26 @@ def _condition(view: str) -> Q:
                 last_customer_at__gt=Slot("opened_after", models.DateTimeField),
                 last_customer_at__lte=Slot("closing_before", models.DateTimeField),
             ) & (Q(with_ai=False) | WAITING)
-        case "failed" | "found":
+        case "failed":
             return Q(id__any=Slot(view, models.UUIDField))
         case "resolved":
             return Q(resolved_at__isnull=False)
     return Q()
 
 
-def _view(view: str, filters: tuple[str, ...]) -> QuerySet[Conversation]:
-    narrowing = {
-        "number": Q(account_id=Slot("number", models.UUIDField)),
-        "label": Q(labels=Slot("label", models.UUIDField)),
-        "assignee": Q(assignee_id=Slot("assignee", models.BigIntegerField), resolved_at=None),
+def _narrowing(chosen: dict[str, Any]) -> Q:
+    """The values may be slots."""
+    conditions = {
+        "number": Q(account_id=chosen.get("number")),
+        "label": Q(labels=chosen.get("label")),
+        "assignee": Q(assignee_id=chosen.get("assignee"), resolved_at=None),
     }
-    found = Conversation.objects.filter(_condition(view), *map(narrowing.get, filters), tenant_id=_tenant)
+    return Q(*(conditions[name] for name in chosen))
+
+
+def _view(view: str, filters: tuple[str, ...]) -> QuerySet[Conversation]:
+    slots = {name: Slot(name, FILTERS[name]) for name in filters}
+    found = Conversation.objects.filter(_condition(view), _narrowing(slots), tenant_id=_tenant)
     return found.order_by(*_ORDER.get(view, ("-recency", "-id")))
 
 
@@ -135,8 +146,8 @@ class Inbox:
         chosen = {name: value for name in FILTERS if (value := getattr(selection, name))}
         since = clock.microseconds(now - FAILURES_SHOWN_FOR)
         self.failed: set[UUID] = set(_failures.column(MAX_FAILURES, tenant=tenant.id, since=since))
-        self.matches: dict[UUID, Message] = {}  # Of those that a search found only by a message
-        self._filters = tuple(chosen)
+        self._search = search.Search(tenant.id, selection.q) if selection.q else None
+        self._chosen, self._filters = chosen, tuple(chosen)
         self._values = {
             **chosen,
             "tenant": tenant.id,
@@ -147,13 +158,15 @@ class Inbox:
             "closing_before": now - window.WINDOW + CLOSING_WITHIN,
             "failed": self.failed,
         }
-        if selection.q:
-            self._values["found"], self.matches = search.search(tenant.id, selection.q)
 
     def ids(self, limit: int, skip: int = 0) -> list[UUID]:
         """A search looks in every view."""
-        view = "found" if self.selection.q else self.selection.view
-        return _ids_query(view, self._filters).column(limit, skip=skip, **self._values)
+        if self._search:
+            return self._search.ids(_narrowing(self._chosen), limit, skip)
+        return _ids_query(self.selection.view, self._filters).column(limit, skip=skip, **self._values)
+
+    def matches(self, ids: list[UUID]) -> dict[UUID, Message]:
+        return self._search.matches(ids) if self._search else {}
 
     def counts(self) -> dict[str, int]:
         """Of each view, where over COUNT_CAP means "more than that", and of `unread`.

@@ -1,4 +1,4 @@
-"""Accepts a reply, from the panel, the API or MCP."""
+"""Accepts a reply from the API or MCP. staff_replies.py accepts those from the panel."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -70,8 +70,7 @@ def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
 def _act(changes: Changes, actor: Actor, request: Reply, arguments: Arguments) -> Json:
     conversation = access.get_conversation(actor, request.conversation_id, lock=True)
     is_closed = not window.is_open(conversation, clock.now())
-    # Staff may choose a template as their whole reply. For an agent it only stands in.
-    template_goes = (is_closed and not request.send_at) or (actor.user and arguments.flag("as_template"))
+    template_goes = is_closed and not request.send_at
     if request.content or (request.fallback_template_id and template_goes):
         if actor.user is None:
             handling.refuse_agent_while_human(conversation)

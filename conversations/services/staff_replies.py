@@ -15,10 +15,21 @@ from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Conversation, Notification
 from conversations.models.notifications import Kind, Status
-from conversations.services import access, freshness, idempotency, media, outbox, quoting, replies, window
+from conversations.services import (
+    access,
+    freshness,
+    idempotency,
+    media,
+    notifications,
+    outbox,
+    quoting,
+    replies,
+    transitions,
+    window,
+)
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, Values
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.refusals import Invalid
 from conversations.services.shapes import Json
 from conversations.services.statuses import FAILED_OR_UNKNOWN
 from conversations.whatsapp.content import Content
@@ -104,6 +115,19 @@ def _let_wait(
 
 
 @retry_races
+def retry(actor: Actor, message_id: UUID, *, seen: int) -> None:
+    """Sends a failed or unknown message again, unless the page shows an earlier failure of it."""
+    with transaction():
+        failed = access.get_notification(actor, message_id, lock=True)
+        if (failed.failed_position or 0) > seen:
+            raise freshness.stale()
+        needs_window = failed.status in FAILED_OR_UNKNOWN and failed.content["type"] != "template"
+        if needs_window and not failed.fallback and not is_window_open(failed.conversation, clock.now()):
+            raise replies.window_closed(failed.conversation)
+        notifications.resend(actor, message_id)
+
+
+@retry_races
 def resend_after_template(
     actor: Actor, conversation_id: UUID, ids: list[UUID], chosen: ChosenTemplate
 ) -> None:
@@ -112,10 +136,11 @@ def resend_after_template(
         conversation = access.get_conversation(actor, conversation_id, lock=True)
         parts = list(failed_replies(conversation).filter(pk__in=ids))
         if not ids or len(parts) != len(ids):
-            raise Refusal("stale", _("This conversation has just changed, so nothing was done. Look again."))
+            raise freshness.stale()
         is_closed = not is_window_open(conversation, clock.now())
         template = replies.fallback_content(conversation, chosen.id, chosen.values, will_be_used=is_closed)
         for part in parts:
+            transitions.dismiss(changes, conversation, part.pk)  # A part that is held covers nothing.
             outbox.resend(changes, part, actor)
         _let_wait(changes, parts, template, is_closed_now=is_closed)
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
@@ -12,6 +13,7 @@ from conversations.models.conversations import MAX_LABEL
 from conversations.services import access, events, idempotency, threads, transitions
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, missing
+from conversations.services.refusals import NotFound
 from conversations.services.reply_content import MAX_TEXT
 from conversations.services.shapes import Json
 
@@ -23,6 +25,14 @@ def colleagues(actor: Actor) -> QuerySet[User]:
     members = Membership.objects.filter(tenant_id=actor.tenant_id).values("user_id")
     oneself = Q(id=actor.user.pk) if actor.user else Q()
     return User.objects.filter(Q(id__in=members) | oneself).order_by("name", "email")
+
+
+def find_colleague(actor: Actor, user_id: int | None) -> User | None:
+    """Someone who can own a conversation, or None for no one."""
+    found = colleagues(actor).filter(id=user_id, is_active=True).first() if user_id else None
+    if user_id and found is None:
+        raise NotFound(_("That person is not on this team."), field="to")
+    return found
 
 
 def add_note(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None:

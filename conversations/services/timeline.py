@@ -1,55 +1,85 @@
-"""A conversation's entries as staff see them: notes, actions and unsent messages too."""
+"""A conversation's entries as staff see them: notes, actions and unsent messages too.
+
+An open thread shows one unbroken page of entries, and draws all of it again at each change. The page grows
+as its reader scrolls, up to a limit. After that it slides.
+"""
 
 from dataclasses import dataclass
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from conversations.models import Conversation, Message
 from conversations.services import cursors, history
 
-PAGE = 40
-MAX_LIVE = 400
+STEP = 40
+MAX_ENTRIES = 200
 BEGINNING = cursors.encode("m", 0, 0)
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Page:
     messages: list[Message]  # Oldest first
     previous: Message | None  # The entry before them, when there is older history
+    has_newer: bool
     targets: dict[str, Message]  # What they quote or react to, by Meta's id
+    seen: int  # The position up to which whoever draws this page has seen all that waits
 
     @property
     def start(self) -> str:
         return history.cursor_at(self.messages[0]) if self.messages and self.previous else BEGINNING
 
 
-def page(conversation: Conversation, before: str | None = None) -> Stretch:
-    found = list(_entries(conversation).filter(_older_than(before) if before else Q())[: PAGE + 1])
-    return _stretch(conversation, found[:PAGE], found[PAGE] if len(found) > PAGE else None)
+def latest(conversation: Conversation, start: str | None = None) -> Page:
+    """Ends at the newest entry, and reaches back to `start` if it can."""
+    limit = MAX_ENTRIES if start else STEP
+    newest_first = _entries(conversation).filter(_from(start or BEGINNING)).reverse()
+    return _page(conversation, list(newest_first[:limit])[::-1], has_newer=False)
 
 
-def since(conversation: Conversation, start: str) -> Stretch | None:
-    """All from a stretch's start up to now. None once that has grown too long to draw again and again."""
-    at, position = history.read_cursor(start)
-    newer = Q(occurred_at__gte=at) & (Q(occurred_at__gt=at) | Q(position__gte=position))
-    found = list(_entries(conversation).filter(newer)[: MAX_LIVE + 1])
-    if len(found) > MAX_LIVE:
-        return None
-    return _stretch(conversation, found, _entries(conversation).filter(_older_than(start)).first())
+def starting_at(conversation: Conversation, start: str, shift: int = 0) -> Page:
+    """Begins `shift` entries after `start`, or before it when that is negative."""
+    keys = _entries(conversation).values_list("occurred_at", "position", named=True)
+    passed = (
+        keys.filter(_before(start)).reverse()[:-shift]
+        if shift < 0
+        else keys.filter(_from(start))[: shift + 1]
+    )
+    if shift and passed:
+        start = history.cursor_at(list(passed)[-1])
+    found = list(_entries(conversation).filter(_from(start))[: MAX_ENTRIES + 1])
+    return _page(conversation, found[:MAX_ENTRIES], has_newer=len(found) > MAX_ENTRIES)
+
+
+def around(conversation: Conversation, message_id: UUID) -> Page:
+    message = conversation.messages.filter(id=message_id).first()
+    return starting_at(conversation, history.cursor_at(message), -STEP) if message else latest(conversation)
 
 
 def _entries(conversation: Conversation) -> QuerySet[Message]:
-    entries = Message.objects.filter(conversation=conversation).order_by("-occurred_at", "-position")
+    entries = Message.objects.filter(conversation=conversation).order_by("occurred_at", "position")
     return entries.select_related("notification__api_key", "user", "media")
 
 
-def _older_than(cursor: str) -> Q:
+def _before(cursor: str) -> Q:
     at, position = history.read_cursor(cursor)
     return Q(occurred_at__lte=at) & (Q(occurred_at__lt=at) | Q(position__lt=position))
 
 
-def _stretch(conversation: Conversation, newest_first: list[Message], previous: Message | None) -> Stretch:
-    ids = {wamid: id_ for (_, wamid), id_ in history.quoted_ids(newest_first).items()}
+def _from(cursor: str) -> Q:
+    at, position = history.read_cursor(cursor)
+    return Q(occurred_at__gte=at) & (Q(occurred_at__gt=at) | Q(position__gte=position))
+
+
+def _page(conversation: Conversation, messages: list[Message], *, has_newer: bool) -> Page:
+    ids = {wamid: id_ for (_, wamid), id_ in history.quoted_ids(messages).items()}
     quoted = Message.objects.filter(conversation=conversation).in_bulk(ids.values())
     targets = {wamid: quoted[id_] for wamid, id_ in ids.items() if id_ in quoted}
-    return Stretch(newest_first[::-1], previous, targets)
+    earlier = _entries(conversation).filter(_before(history.cursor_at(messages[0]))) if messages else None
+    # The conversation was read before its entries, so this never counts one that the page lacks.
+    seen = conversation.last_position
+    if has_newer:
+        beyond = conversation.messages.filter(_from(history.cursor_at(messages[-1])), is_waiting=True)
+        if first := beyond.aggregate(first=Min("position"))["first"]:
+            seen = min(seen, first - 1)
+    return Page(messages, earlier.last() if earlier is not None else None, has_newer, targets, seen)

@@ -15,6 +15,11 @@ def phone(number):
     return f"+59399100{number:04}"
 
 
+def queue(shop, *names):
+    """Customers who wait, the first for longest."""
+    return [shop.write(phone=phone(n), name=name, hours_ago=9 - n) for n, name in enumerate(names)]
+
+
 def media(shop, kind):
     """A customer's message with a file, in Meta's form."""
     name, mime_type = MEDIA[kind]
@@ -23,6 +28,17 @@ def media(shop, kind):
 
 def words_of(markup):
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+
+
+def filled(template, *values):
+    return {"template": template.id} | {f"value-{template.id}-{n}": v for n, v in enumerate(values, start=1)}
+
+
+def hidden_fields(markup):
+    fields = {}
+    for name, value in re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', markup):
+        fields.setdefault(name, []).append(value)
+    return fields
 
 
 class Desk:
@@ -48,11 +64,21 @@ class Desk:
         return words_of(self.pane(conversation).text)
 
     def post(self, conversation, action, **fields):
-        return self.client.post(f"/c/{conversation.id}/{action}/", fields)
+        """From a page that is up to date, unless `seen` says otherwise."""
+        seen = Conversation.objects.get(id=conversation.id).last_position
+        return self.client.post(f"/c/{conversation.id}/{action}/", {"seen": seen, **fields})
+
+    def dialog(self, conversation, action, **fields):
+        return self.post(conversation, action, **fields).json()["dialog"]
+
+    def template_fields(self, conversation, template, *values):
+        """What the template dialog posts once it has shown these."""
+        fields = filled(template, *values)
+        return fields | hidden_fields(self.dialog(conversation, "choose-template", **fields))
 
     def do(self, conversation, action, **fields):
         answer = self.post(conversation, action, **fields)
-        assert answer.status_code == 204, answer.text
+        assert answer.status_code == 200 and "dialog" not in answer.json(), answer.text
         conversation.refresh_from_db()
 
     def send(self, conversation, **fields):

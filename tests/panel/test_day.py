@@ -5,115 +5,19 @@ import time
 from datetime import timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.contrib.sessions.models import Session
-from django.test import Client
 from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Notification, SavedReply
 from conversations.services import conversation_actions
 from tests.factories import PASSWORD
+from tests.panel.browser import arrive, both_sizes
 from tests.panel.support import FILES, HOSTILE, media, phone
 from tests.support.stack import eventually
 from tests.support.world import ANA, incoming
 
 pytestmark = pytest.mark.once
-expect.set_options(timeout=30_000)
-
-SIZES = {
-    "desktop": {"viewport": {"width": 1366, "height": 768}},
-    "phone": {
-        "viewport": {"width": 375, "height": 720},
-        "is_mobile": True,
-        "has_touch": True,
-        "color_scheme": "dark",
-    },
-}
-both_sizes = pytest.mark.parametrize("size", SIZES)
-
-
-class Screen:
-    def __init__(self, page, size, shop, actor):
-        self.page, self.is_phone, self.shop, self.actor = page, size == "phone", shop, actor
-        self.rows, self.thread, self.box = (
-            page.locator(".chat"),
-            page.get_by_role("log"),
-            page.locator("#reply"),
-        )
-        self.errors = []
-        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def to_list(self):
-        if self.page.locator("[data-back]").is_visible():
-            self.page.locator("[data-back]").click()
-
-    def view(self, name):
-        self.to_list()
-        self.page.get_by_role("radio", name=name).check()
-
-    def open(self, name):
-        self.to_list()
-        self.rows.filter(has_text=name).get_by_role("link").click()
-        self.shows(name)
-
-    def shows(self, name):
-        expect(self.page.locator(".stage:not([inert]) .talk-title")).to_contain_text(name)
-
-    def send(self):
-        self.button("Enviar").click() if self.is_phone else self.box.press("Enter")
-
-    def delivered(self, count):
-        """Works until this many messages have reached customers."""
-        eventually(lambda: self.shop.world.work() or len(self.shop.delivered()) >= count, timeout=40)
-        self.shop.world.work()
-        return self.shop.delivered()
-
-    def check_looks(self):
-        found = Axe().run(self.page, options={"resultTypes": ["violations"]}).response["violations"]
-        serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious] == []
-        boxes = self.page.locator("html, .inbox, #list-scroll, #thread, .details, dialog[open]")
-        assert (
-            boxes.evaluate_all(
-                "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.className)"
-            )
-            == []
-        )
-
-
-@pytest.fixture
-def sit(chromium, live_server, shop, settings):
-    """Seats someone of the staff at a browser of their own."""
-    shop.tenant.time_zone = "America/Guayaquil"
-    shop.tenant.save()
-    screens = []
-
-    def sit(size="desktop", name="Lucía", conversation=None):
-        shop.world.work()
-        actor, client = shop.add_staff(name=name), Client()
-        client.force_login(actor.user)
-        context = chromium.new_context(locale="es-EC", base_url=live_server.url, **SIZES[size])
-        cookie = client.cookies[settings.SESSION_COOKIE_NAME]
-        context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
-        screens.append(Screen(context.new_page(), size, shop, actor))
-        screens[-1].page.goto(f"/c/{conversation.id}/" if conversation else "/")
-        return screens[-1]
-
-    yield sit
-    errors = [error for screen in screens for error in screen.errors]
-    for screen in screens:
-        screen.page.context.close()
-    assert errors == []
-
-
-def arrive(shop, *messages):
-    shop.post(shop.change(messages=list(messages)))
-    shop.world.work()
 
 
 @both_sizes
@@ -134,15 +38,14 @@ def test_morning_queue(sit, shop, size):
     screen.rows.last.scroll_into_view_if_needed()
     expect(screen.rows).to_have_count(60)
 
-    keys.press("j")
+    keys.press("Alt+ArrowDown")
     screen.shows("Ana Mora")
     expect(screen.thread).to_contain_text(
         time.strftime("%H:%M", time.gmtime(first.last_customer_at.timestamp() - 5 * 3600))
     )
-    keys.press("t")
+    keys.press("Alt+Shift+T")
     expect(screen.thread).to_contain_text("Lucía tomó la conversación")
     expect(screen.rows.first).to_contain_text("Lucía")
-    keys.press("r")
     keys.type("/envio")
     keys.press("Enter")
     expect(screen.box).to_have_value("Hola Ana, enviamos en *24 horas*.")
@@ -164,13 +67,13 @@ def test_morning_queue(sit, shop, size):
     assert read.bounding_box() == place
     expect(screen.box).to_be_focused()
     expect(screen.box).to_have_value("Medio escrito")
-    screen.button("Mensajes nuevos").click()
+    screen.button("Últimos mensajes").click()
     expect(screen.thread.get_by_text("<b>hola</b>")).to_be_in_viewport()
     screen.check_looks()
 
     page.reload()
     expect(screen.box).to_have_value("Medio escrito")
-    keys.press("e")
+    keys.press("Alt+Shift+E")
     expect(page.locator(".view.resolved")).to_contain_text("1")
     expect(screen.rows.first).to_be_visible() if screen.is_phone else screen.shows("100 0057")
 
@@ -217,7 +120,8 @@ def test_a_voice_note_and_a_receipt(sit, shop, size):
     shop.write(message={"type": "reaction", "reaction": {"message_id": target, "emoji": "👍"}}, **stranger)
     shop.world.work()
     expect(screen.thread.locator(".reactions")).to_have_text("👍")
-    assert audio.evaluate("audio => audio === window.playing && !audio.paused && audio.currentTime > 0")
+    eventually(lambda: audio.evaluate("audio => audio.currentTime > 0"))
+    assert audio.evaluate("audio => audio === window.playing && !audio.paused")
     screen.check_looks()
     pictures.last.click()
     expect(screen.page.get_by_role("dialog").get_by_role("img")).to_be_visible()
@@ -282,6 +186,8 @@ def test_lunch_cover(sit, shop, size):
     page.get_by_label("Todas las de esta lista").check()
     screen.check_looks()
     screen.button("Asignar").click()
+    expect(page.get_by_role("dialog")).to_contain_text("¿Asignar 3 conversaciones a Lucía?")
+    page.get_by_role("dialog").get_by_role("button", name="Asignar").click()
     expect(page.get_by_text("3 conversaciones reasignadas.")).to_be_visible()
     assert set(Conversation.objects.filter(assignee=screen.actor.user)) >= set(theirs)
 
@@ -292,7 +198,7 @@ def test_files_quotes_places_and_later(sit, shop):
     screen.thread.get_by_text("¿Dónde están?").hover()
     screen.button("Citar en mi respuesta").click()
     page.locator("#files").set_input_files([FILES / "proforma.pdf", FILES / "torn-bag.jpg"])
-    expect(page.locator(".attached button")).to_have_count(2)
+    expect(page.locator(".attached:not(:has(.spinner))")).to_have_count(2)
     screen.box.fill("Mira")
     screen.send()
     document, image = screen.delivered(2)
@@ -311,6 +217,7 @@ def test_files_quotes_places_and_later(sit, shop):
 
     screen.button("Enviar una ubicación").click()
     page.get_by_label("Coordenadas").fill("-0.2034, -78.4852")
+    expect(page.get_by_role("dialog")).to_contain_text("0.20340° sur, 78.48520° oeste")
     page.keyboard.press("Enter")
     assert screen.delivered(3)[2]["location"] == {"latitude": -0.2034, "longitude": -78.4852}
 
@@ -340,19 +247,6 @@ def test_a_lost_connection_and_an_ended_session_lose_nothing(sit, shop):
     screen = sit(conversation=shop.write())
     page = screen.page
 
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
-
-    page.route("**/send/", lose_the_answer, times=1)
-    screen.box.fill("Una sola vez")
-    screen.send()
-    expect(page.get_by_text("Sin conexión. Inténtalo")).to_be_visible()
-    expect(screen.box).to_have_value("Una sola vez")
-    with page.expect_response("**/send/") as again:
-        screen.send()
-    assert (again.value.status, Notification.objects.count()) == (204, 1)
-
     page.context.set_offline(True)
     expect(page.get_by_text("Reconectando")).to_be_visible()
     arrive(shop, incoming("Mientras tanto", phone=ANA))
@@ -366,7 +260,6 @@ def test_a_lost_connection_and_an_ended_session_lose_nothing(sit, shop):
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(screen.box).to_have_value("Sin terminar")
-    screen.errors[:] = [error for error in screen.errors if not re.search("net::ERR_|401|htmx:", error)]
 
 
 def test_signing_out_deletes_ones_own_drafts_after_asking(sit, shop):

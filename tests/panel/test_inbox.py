@@ -7,10 +7,10 @@ from django.test.utils import CaptureQueriesContext
 
 from conversations import clock
 from conversations.models import Conversation, Label
-from conversations.panel import actions, inbox
+from conversations.panel import actions, bulk, inbox
+from conversations.services import consent, updates
 from conversations.services import inbox as inbox_service
-from conversations.services import updates
-from tests.panel.support import media, phone, words_of
+from tests.panel.support import hidden_fields, media, phone, words_of
 from tests.support.world import incoming
 
 
@@ -106,25 +106,99 @@ def test_every_conversation_can_be_reached_and_counts_stop_at_their_cap(shop, de
     assert len({*desk.listed(rows=4), *desk.listed(rows=4, skip=4)}) == 7
 
 
-def test_many_are_assigned_or_resolved_at_once(shop, other_shop, desk, colleague, monkeypatch):
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("pedido urgente", "Es un pedido *urgente*"),
+        ("urgente pedido", "El pedido de ayer era muy urgente"),
+        ("*urgente*", "urgente"),
+        ("o'brien", "Soy O’Brien"),
+        ("O’Brien", "Soy O'Brien"),
+    ],
+)
+def test_search_finds_words_wherever_they_lie_and_however_they_are_marked(shop, desk, typed, written):
+    by_text, by_name = shop.write(written), shop.write(phone=phone(1), name=written)
+    shop.write("Un pedido normal", phone=phone(2))
+    assert set(desk.listed(q=typed)) == {by_text, by_name}
+
+
+def test_search_reaches_every_match(shop, desk):
+    old = shop.write("Mi factura", hours_ago=50)
+    shop.post(shop.change(messages=[incoming("Otra factura", phone=phone(n // 2)) for n in range(420)]))
+    found = desk.listed(q="factura", rows=200) + desk.listed(q="factura", rows=200, skip=200)
+    assert (len(set(found)), found[-1]) == (211, old)
+
+
+def test_a_deleted_label_stops_filtering(shop, desk):
+    conversation = shop.write()
+    assert desk.listed(label=clock.new_id()) == [conversation]
+
+
+def drawn(desk, **selection):
+    """What the page posts when every row on the screen is ticked."""
+    context = desk.client.get("/inbox/list/", selection).context
+    chosen = [f"{row.id}:{row.seen}" for row in context["rows"]]
+    return {"chosen": chosen, "drawn_at": context["drawn_at"], **selection}
+
+
+def test_bulk_actions_reach_what_their_confirmation_counted_and_nothing_newer(shop, desk):
+    crowd(shop, range(5))
+    fields = drawn(desk, rows=2) | {"everything": "true", "action": "resolve"}
+    beyond_the_screen = shop.write("Antes de confirmar", phone=phone(4))
+    confirmation = desk.client.post("/inbox/bulk/", fields).json()["dialog"]
+    assert "Resolve 5 conversations?" in confirmation
+    wrote_again, newcomer = shop.write("espere", phone=phone(0)), shop.write(phone=phone(9))
+
+    answer = desk.client.post("/inbox/bulk/resolve/", hidden_fields(confirmation)).json()
+    assert answer["toast"] == "3 conversations resolved. 2 had changed, and were left as they are."
+    assert set(desk.listed()) == {beyond_the_screen, wrote_again, newcomer}
+    desk.client.post(answer["undo"]["url"], {"chosen": [value for _, value in answer["undo"]["fields"]]})
+    assert len(desk.listed()) == 6
+
+
+def test_bulk_actions_keep_to_the_company_its_people_and_the_limit(
+    shop, other_shop, desk, colleague, monkeypatch
+):
     crowd(shop, range(3))
-    foreign, ids = other_shop.write(), [conversation.id for conversation in desk.listed()]
-    desk.client.post("/inbox/many/", {"ids": [*ids[:2], foreign.id], "to": colleague.user.pk})
+    foreign = other_shop.write()
+    chosen = [*drawn(desk)["chosen"][:2], f"{foreign.id}:{foreign.last_position}"]
+    desk.client.post("/inbox/bulk/assign/", {"chosen": chosen, "to": colleague.user.pk})
     assert Conversation.objects.filter(assignee=colleague.user).count() == 2
-    everything = {"everything": "on", "action": "resolve", "assignee": colleague.user.pk}
-    desk.client.post("/inbox/many/", everything)
-    desk.client.post("/inbox/many/", {"ids": [foreign.id], "action": "resolve"})
-    assert set(Conversation.objects.filter(resolved_at=None).values_list("id", flat=True)) == {
-        ids[2],
-        foreign.id,
-    }
+    desk.client.post("/inbox/bulk/resolve/", {"chosen": chosen[2:]})
+    assert not Conversation.objects.exclude(resolved_at=None).exists()
 
     outsider = other_shop.add_staff().user
-    assert desk.client.post("/inbox/many/", {"ids": ids, "to": outsider.pk}).status_code == 404
-    monkeypatch.setattr(actions, "MAX_AT_ONCE", 2)
+    assert desk.client.post("/inbox/bulk/assign/", {"chosen": chosen, "to": outsider.pk}).status_code == 404
+    monkeypatch.setattr(bulk, "MAX_AT_ONCE", 2)
     assert (
         "2 conversations at most"
-        in desk.client.post("/inbox/many/", {"everything": "on", "view": "all"}).text
+        in desk.client.post("/inbox/bulk/", drawn(desk, rows=1) | {"everything": "1"}).text
+    )
+
+
+@pytest.mark.parametrize("action", ["take-over", "hand-back", "resolve", "reopen", "assign", "opt-in"])
+def test_an_action_from_before_a_colleagues_change_is_refused_but_not_from_before_ones_own(
+    shop, desk, colleague, action
+):
+    conversation = shop.write()
+    seen = conversation.last_position
+    colleague.send(conversation, text="Yo lo veo")
+    refusal = desk.post(conversation, action, seen=seen)
+    assert (refusal.status_code, "has just changed" in refusal.text) == (409, True)
+    colleague.do(conversation, action, seen=seen)
+    assert desk.client.post(f"/c/{conversation.id}/{action}/").status_code == 400
+
+
+@pytest.mark.parametrize(("action", "opted_out"), [("opt-out", True), ("dismiss", False)])
+def test_a_doubtful_stop_word_is_settled_with_one_click(shop, desk, action, opted_out):
+    shop.reply(shop.write(), "¿La fiebre es alta o baja?")
+    conversation = shop.write("Baja")
+    assert desk.listed() == [conversation] and "Opt them out" in desk.reads(conversation)
+    desk.do(conversation, action, message=conversation.messages.get(payload__body="Baja").id)
+    assert desk.listed() == [] and "Opt them out" not in desk.reads(conversation)
+    assert (consent.is_opted_out(conversation.customer), bool(conversation.awaiting_since)) == (
+        opted_out,
+        not opted_out,
     )
 
 
@@ -188,7 +262,7 @@ def test_the_page_takes_as_many_queries_when_full_as_when_nearly_empty(world, sh
     crowd(shop, range(50))
     for _ in range(4):
         conversation = add_a_bit_of_everything()
-    assert queries(conversation) == few <= 26
+    assert queries(conversation) == few <= 31
 
 
 @pytest.mark.parametrize(
@@ -196,18 +270,21 @@ def test_the_page_takes_as_many_queries_when_full_as_when_nearly_empty(world, sh
 )
 def test_a_bad_filter_is_refused_by_name(desk, query):
     answer = desk.client.get(f"/inbox/list/?{query}")
-    assert (answer.status_code, answer.text.split()[0]) == (400, query.partition("=")[0])
+    assert (answer.status_code, answer.text.split()[0]) == (
+        400,
+        query.partition("=")[0].replace("q", "“Search”"),
+    )
 
 
 def test_another_tenants_conversation_does_not_exist(world, other_shop, desk):
     foreign = other_shop.write(message=media(other_shop, "image"))
     sent = other_shop.reply(foreign)
-    fields = {"text": "Hola", "note": "Hola", "name": "x", "label": foreign.id}
-    posts = [*actions.ON_CONVERSATION, "send", "choose-template", "send-template"]
+    fields = {"text": "Hola", "note": "Hola", "name": "x", "label": foreign.id, "message": sent.pk}
+    posts = [*actions.ON_CONVERSATION, "resolve", "reopen", "retry", "send", "resend-after-template"]
+    posts += ["choose-template", "choose-place"]
     answers = [desk.post(foreign, action, **fields) for action in posts]
-    pages = ("", "pane/", "update/", "older/", f"media/{foreign.messages.earliest('position').id}/")
+    pages = ("", "pane/", "update/", f"media/{foreign.messages.earliest('position').id}/")
     answers += [desk.client.get(f"/c/{foreign.id}/{page}") for page in pages]
-    answers += [desk.client.post(f"/inbox/messages/{sent.pk}/{action}/") for action in actions.ON_MESSAGE]
     answers += [desk.client.post("/inbox/new/", {"whatsapp_account_id": other_shop.account.id})]
     assert {answer.status_code for answer in answers} == {404}
     assert desk.listed(view="all", number=other_shop.account.id) == []

@@ -84,20 +84,36 @@ def test_a_reaction_can_be_taken_back(shop, desk):
         assert re.findall(r'class="reactions">(.*?)<', desk.pane(conversation).text) == [emoji]
 
 
-def test_pages_and_updates_show_each_message_once(shop, desk, monkeypatch):
+def test_the_page_of_entries_grows_and_then_slides_without_gaps(shop, desk, monkeypatch):
+    monkeypatch.setattr(timeline, "MAX_ENTRIES", 100)
     now = time.time()
-    shop.post(shop.change(messages=[incoming(str(n), at=now) for n in range(90)]))
+    shop.post(shop.change(messages=[incoming(str(n), at=now) for n in range(150)]))
     conversation = Conversation.objects.get()
-    stretch = desk.pane(conversation).context["stretch"]
-    shop.write("90")
-    update = f"/c/{conversation.id}/update/?start={stretch.start}"
-    entries = desk.client.get(update).context["entries"]
-    while stretch.previous:
-        context = desk.client.get(f"/c/{conversation.id}/older/", {"before": stretch.start}).context
-        stretch, entries = context["stretch"], context["entries"] + entries
-    assert [entry.payload["body"] for entry in entries] == [str(n) for n in range(91)]
-    monkeypatch.setattr(timeline, "MAX_LIVE", 40)
-    assert desk.client.get(update).headers["HX-Refresh"] == "true"
+    page = desk.pane(conversation).context["page"]
+
+    def shown_after(**query):
+        nonlocal page
+        page = desk.client.get(f"/c/{conversation.id}/update/", {"start": page.start, **query}).context[
+            "page"
+        ]
+        numbers = [int(message.payload["body"]) for message in page.messages]
+        assert numbers == list(range(numbers[0], numbers[-1] + 1))
+        return numbers[0], numbers[-1], page.has_newer
+
+    shop.write("150")
+    assert shown_after() == (110, 150, False)
+    assert [shown_after(move="older") for _ in range(3)] == [(70, 150, False), (30, 129, True), (0, 99, True)]
+    assert page.seen < conversation.messages.get(payload__body="100").position
+    assert [shown_after(move=move) for move in ("none", "newer")] == [(0, 99, True), (40, 139, True)]
+    assert shown_after() == (51, 150, False)
+    assert shown_after(message=conversation.messages.get(payload__body="45").id) == (5, 104, True)
+
+
+def test_a_page_that_lacks_the_newest_message_sends_no_read_receipt(shop, desk):
+    seen = shop.write().last_position
+    conversation = shop.write("Otro")
+    desk.do(conversation, "read", seen=seen)
+    assert (conversation.unread_count, ReadReceipt.objects.count()) == (2, 0)
 
 
 def test_a_colleague_is_warned_while_someone_writes(shop, desk, colleague):

@@ -2,9 +2,11 @@
 
 const toasts = document.getElementById("toasts");
 
-export function toast(text, tone = "") {
-  [...toasts.children].find((shown) => shown.textContent === text)?.remove();
+/** `action` adds a button: { words, run }. */
+export function toast(text, tone = "", action = null) {
+  [...toasts.children].find((shown) => shown.firstChild.textContent === text)?.remove();
   const line = Object.assign(document.createElement("p"), { className: `toast ${tone}`, textContent: text });
+  if (action) line.append(Object.assign(document.createElement("button"), { textContent: action.words, onclick: action.run }));
   toasts.append(line);
   present(line);
 }
@@ -17,17 +19,20 @@ export function failureWords(status, type, text) {
 }
 
 /** From the cookie, since signing in again in another tab changes it. */
-export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+
+/** The page names its user, since someone else may have signed in from another tab. */
+export const requestHeaders = () => ({ "X-CSRFToken": csrfToken(), "X-Panel-User": document.body.dataset.user, "HX-Request": "true" });
 
 function present(line) {
   toasts.togglePopover(false); // Showing it again lifts it above an open dialog.
   toasts.togglePopover(true);
   line.addEventListener("click", () => line.remove());
-  setTimeout(() => line.remove(), line.matches(".error") ? 9000 : 4000);
+  setTimeout(() => line.remove(), line.matches(".error, :has(button)") ? 9000 : 4000);
 }
 
 [...toasts.children].forEach(present);
-document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = csrfToken()));
+document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, requestHeaders()));
 
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(name, ({ detail: { xhr, elt } }) => {

@@ -20,7 +20,7 @@ function tick() {
 }
 
 tick();
-document.addEventListener("patched", tick);
+document.addEventListener("redrawn", tick);
 document.addEventListener("opened", tick);
 setInterval(() => {
   tick();

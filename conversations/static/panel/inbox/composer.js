@@ -1,8 +1,9 @@
-// The text boxes. A reply and a note have a box and a request each, so one cannot turn into the other.
+// The text boxes. A reply and a note have a box each, and a draft remembers which was in use.
 
 import { showAttachments } from "./attachments.js";
-import { changeDraft, joined, newKey, readDraft } from "./drafts.js";
-import { $, $$, hasKeyboard, on, openId, post, urlOf } from "./page.js";
+import { addToDraft, changeDraft, readDraft } from "./drafts.js";
+import { $, $$, hasKeyboard, on, openId, urlOf } from "./page.js";
+import { post } from "./requests.js";
 
 const TYPING_RENEWED_EVERY = 8000;
 let typing = null; // The conversation in which colleagues were last told that we are writing, and when
@@ -36,37 +37,46 @@ function stopTyping() {
 
 const tellColleagues = (id, isTyping) => post(urlOf(id, "typing"), { typing: isTyping }).catch(() => {});
 
-function setMode(mode) {
+function showMode(mode) {
   $("#composer").dataset.mode = mode;
-  for (const button of $$(".modes button")) button.ariaPressed = String(button.dataset.mode === mode);
+  for (const button of $$(".modes button")) button.setAttribute("aria-pressed", button.dataset.mode === mode);
   showDraft();
+}
+
+/** Puts the focus in the box, changing to the other one if a mode is given. */
+function write(mode = $("#composer").dataset.mode) {
+  changeDraft(openId(), { mode });
+  showMode(mode);
   $(`#${mode}`).focus();
 }
 
 on("input", "#reply", (box) => {
-  changeDraft(openId(), { text: box.value, key: newKey() });
+  changeDraft(openId(), { text: box.value, mode: "reply" });
   if (box.value) startTyping();
 });
-on("input", "#note", (box) => changeDraft(openId(), { note: box.value }));
+on("input", "#note", (box) => changeDraft(openId(), { note: box.value, mode: "note" }));
 on("click", ".quote-it, #quoting button", ({ value, dataset }) => {
-  changeDraft(openId(), { quote: value ? { id: value, words: dataset.words } : null, key: newKey() });
-  setMode("reply");
+  changeDraft(openId(), { quote: value ? { id: value, words: dataset.words } : null });
+  write("reply");
 });
 on("click", ".rewrite", ({ value }) => {
-  changeDraft(openId(), { text: joined(readDraft(openId()).text, value), key: newKey() });
-  setMode("reply");
+  addToDraft(openId(), { text: value });
+  write("reply");
 });
-on("click", ".modes button", (button) => setMode(button.dataset.mode));
+on("click", ".modes button", (button) => write(button.dataset.mode));
 on("keydown", ".composer textarea", (box, event) => {
   // A phone's keyboard has no Shift+Enter, so there Enter starts a line.
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.defaultPrevented || !hasKeyboard()) return;
   event.preventDefault();
-  box.form.requestSubmit();
+  if (!event.repeat) box.form.requestSubmit(); // A key that is held down may have opened this conversation.
 });
 document.addEventListener("drafted", showDraft);
 addEventListener("storage", showDraft); // Another tab
+document.addEventListener("write", ({ detail }) => openId() && write(detail?.mode));
 document.addEventListener("opened", ({ detail }) => {
   stopTyping();
-  showDraft();
-  if (detail?.write && openId()) setMode("reply");
+  if (!openId()) return;
+  const { mode, text, note } = readDraft(openId());
+  showMode(note && (mode === "note" || !text) ? "note" : "reply");
+  if (detail?.write) write();
 });

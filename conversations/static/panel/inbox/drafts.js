@@ -1,19 +1,16 @@
 // A draft for each conversation, kept in this browser so that it outlives a reload or an ended session.
-// Its key makes sending it twice harmless, and changes whenever its content does.
 
-import { draftName, PREFIX } from "../draft_names.js";
+import { prefixOf } from "../stored_names.js";
 import { announce, inbox } from "./page.js";
 
 const KEPT_FOR = 14 * 24 * 3600 * 1000;
-const nameOf = (id) => draftName(inbox.dataset.seat, id);
+const EMPTY = { text: "", note: "", files: [], quote: null, mode: "reply" };
+const nameOf = (id) => prefixOf("draft", inbox.dataset.seat) + id;
+const joined = (first, second) => [first, second].filter(Boolean).join("\n");
 
-export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-export const joined = (first, second) => [first, second].filter(Boolean).join("\n");
 export const hasDraft = (id) => localStorage.getItem(nameOf(id)) !== null;
-
-export function readDraft(id) {
-  return { text: "", note: "", files: [], quote: null, key: newKey(), ...JSON.parse(localStorage.getItem(nameOf(id))) };
-}
+export const readDraft = (id) => ({ ...EMPTY, ...JSON.parse(localStorage.getItem(nameOf(id))) });
+export const deleteDraft = (id) => changeDraft(id, EMPTY);
 
 export function changeDraft(id, changes) {
   const draft = { ...readDraft(id), ...changes, at: Date.now() };
@@ -22,6 +19,13 @@ export function changeDraft(id, changes) {
   announce("drafted");
 }
 
+/** Puts earlier writing in front of what the draft holds now. */
+export function addToDraft(id, earlier) {
+  const { text, note, files, quote, mode } = { ...EMPTY, ...earlier };
+  const draft = readDraft(id);
+  changeDraft(id, { text: joined(text, draft.text), note: joined(note, draft.note), files: [...files, ...draft.files], quote: quote ?? draft.quote, mode });
+}
+
 for (const [name, stored] of Object.entries(localStorage)) {
-  if (name.startsWith(PREFIX) && JSON.parse(stored).at < Date.now() - KEPT_FOR) localStorage.removeItem(name);
+  if (name.startsWith("draft:") && JSON.parse(stored).at < Date.now() - KEPT_FOR) localStorage.removeItem(name);
 }

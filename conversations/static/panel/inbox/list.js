@@ -1,40 +1,56 @@
-// The list: filters, growing on scroll, and choosing many.
+// The list: its filters, and growing on scroll. The address, the filters and the rows always agree.
 
 import { hasDraft } from "./drafts.js";
-import { $, $$, on, openId, refresh } from "./page.js";
+import { $, $$, announce, on, openId } from "./page.js";
+import { parse, redraw } from "./redraw.js";
+import { get, Loader } from "./requests.js";
 
+const SEARCH_DELAY = 250;
 const filters = $("#filters");
-const many = $("#many");
 const scroller = $("#list-scroll");
 const title = document.title;
-const picked = () => $$(".pick input:checked");
+let paging = {}; // How many rows are wanted, and how many to skip
 let searchTimer;
 
-export const isSearching = () => filters.elements.q.value.trim() !== "";
+const chosen = () => [...new FormData(filters)].filter(([, value]) => value);
 
-export function query() {
-  const kept = [...new FormData(filters)].filter(([name, value]) => value && !["rows", "skip"].includes(name));
-  return `?${new URLSearchParams(kept)}`;
-}
+const loader = new Loader(async (signal) => {
+  const html = await get(filters.getAttribute("action"), [...chosen(), ...Object.entries(paging)], { signal });
+  if (signal.aborted) return;
+  const before = $("#rows").dataset.query;
+  redraw(parse(html));
+  scroller.inert = false;
+  // The server drops a filter that no longer exists, such as a deleted label.
+  if ($("#rows").dataset.query !== before) announce("list-replaced");
+  history.replaceState(null, "", `?${$("#rows").dataset.query}`);
+});
 
-function restart(skip = "") {
-  filters.elements.rows.value = "";
-  filters.elements.skip.value = skip;
-  many.reset();
+/** Until the new rows come, the old ones are dimmed and cannot be chosen. */
+function restart({ skip = "", delay = 0 } = {}) {
+  clearTimeout(searchTimer);
+  loader.stop();
+  paging = { skip };
+  announce("list-replaced");
   scroller.scrollTop = 0;
-  scroller.setAttribute("aria-busy", "true");
-  history.replaceState(null, "", query());
-  refresh({ thread: false });
+  scroller.inert = true;
+  history.replaceState(null, "", `?${new URLSearchParams(chosen())}`);
+  searchTimer = setTimeout(() => loader.refresh(), delay);
 }
 
 filters.addEventListener("submit", (event) => event.preventDefault());
-filters.addEventListener("htmx:afterRequest", () => scroller.removeAttribute("aria-busy"));
 filters.addEventListener("input", ({ target }) => {
-  clearTimeout(searchTimer);
   if (target.name === "assignee" && target.value) filters.elements.view.value = "all";
-  searchTimer = setTimeout(restart, target.name === "q" ? 250 : 0);
+  restart({ delay: target.name === "q" ? SEARCH_DELAY : 0 });
 });
-on("click", "[data-skip]", (button) => restart(button.dataset.skip));
+on("keydown", "#filters [name=q]", (box, event) => {
+  if (event.key !== "Escape") return;
+  event.preventDefault(); // Browsers differ in whether Escape empties the box, and whether they say so.
+  box.blur();
+  if (!box.value) return;
+  box.value = "";
+  restart();
+});
+on("click", "[data-skip]", (button) => restart({ skip: button.dataset.skip }));
 on("click", "#show-filters", (button) => {
   const wasOpen = button.getAttribute("aria-expanded") === "true";
   button.setAttribute("aria-expanded", String(!wasOpen));
@@ -42,45 +58,37 @@ on("click", "#show-filters", (button) => {
   for (const select of $$("#narrowing select")) select.value = ""; // A hidden filter would hide chats unseen.
   restart();
 });
+addEventListener("popstate", () => {
+  const [before, address] = [String(chosen()), new URLSearchParams(location.search)];
+  filters.elements.view.value = address.get("view") || "needs";
+  for (const field of $$("#filters [name=q], #narrowing select")) field.value = address.get(field.name) ?? "";
+  if ($$("#narrowing select").some((select) => select.value)) $("#show-filters").setAttribute("aria-expanded", "true");
+  if (String(chosen()) !== before) restart();
+});
 
 const nearEnd = new IntersectionObserver(
   (entries) => {
     const more = entries.find((entry) => entry.isIntersecting)?.target;
-    if (!more || filters.elements.rows.value === more.dataset.rows) return;
-    filters.elements.rows.value = more.dataset.rows;
-    refresh({ thread: false });
+    if (!more || scroller.inert || paging.rows === more.dataset.rows) return;
+    paging.rows = more.dataset.rows;
+    loader.refresh();
   },
   { root: scroller, rootMargin: "400px" },
 );
 
-function showSelection() {
-  const everything = many.elements.everything.checked;
-  if (everything) for (const box of $$(".pick input")) box.checked = true;
-  many.hidden = !picked().length;
-  many.querySelector("output").textContent = picked().length;
-}
-
-on("change", ".pick input", () => {
-  many.elements.everything.checked = false;
-  showSelection();
-});
-many.elements.everything.addEventListener("change", ({ target }) => (target.checked ? showSelection() : many.reset()));
-many.addEventListener("reset", () => (many.hidden = true));
-many.addEventListener("done", () => many.reset());
-
 function decorate() {
   for (const row of $$(".chat")) {
     const isOpen = row.dataset.id === openId();
-    row.querySelector("a").ariaCurrent = isOpen ? "true" : null;
+    if (isOpen) row.querySelector("a").setAttribute("aria-current", "true");
+    else row.querySelector("a").removeAttribute("aria-current");
     row.classList.toggle("has-draft", !isOpen && hasDraft(row.dataset.id));
   }
   const unread = Number($("#views").dataset.unread);
   document.title = unread ? `(${unread}) ${title}` : title;
   nearEnd.disconnect();
   if ($(".more")) nearEnd.observe($(".more"));
-  showSelection();
 }
 
-decorate();
-document.addEventListener("patched", decorate);
+document.addEventListener("list-changed", () => loader.refresh());
+document.addEventListener("redrawn", decorate);
 document.addEventListener("opened", decorate);

@@ -1,32 +1,62 @@
 // Opening a conversation without leaving the page.
 
-import { failureWords, toast } from "../shell.js";
-import { query } from "./list.js";
+import { toast } from "../shell.js";
+import { moveUploads } from "./attachments.js";
+import { addToDraft, deleteDraft, hasDraft, readDraft } from "./drafts.js";
+import * as outbox from "./outbox.js";
 import { $, $$, announce, hasKeyboard, inbox, on, openId, urlOf } from "./page.js";
+import { parse } from "./redraw.js";
+import { get } from "./requests.js";
 
 const stage = $("#stage");
 let wanted = openId();
 let following; // The row after the open one, remembered for when the open one leaves the list
 let loading = new AbortController();
 
-/** With no id, back to the list alone. */
-export async function open(id, { push = true, ...detail } = {}) {
+/** The conversation that is on its way, if one is. */
+export const openingId = () => (stage.inert ? wanted : undefined);
+
+/** With no id, back to the list alone. `message` opens the thread at that message. */
+export async function open(id, { replace = false, message = "", ...detail } = {}) {
   loading.abort();
   const { signal } = (loading = new AbortController());
   wanted = id;
   remember();
   stage.inert = true; // What is typed meanwhile must not land in the conversation that is leaving.
-  const response = id && (await fetch(urlOf(id, "pane"), { signal, headers: { "HX-Request": "true" } }).catch(() => null));
-  const html = await response?.text().catch(() => "");
+  const html = id ? await get(urlOf(id, "pane"), { message }, { signal }).catch((error) => error) : "";
   if (signal.aborted) return;
   stage.inert = false;
-  if (id && !response?.ok) {
-    wanted = openId();
-    return toast(failureWords(response?.status, response?.headers.get("Content-Type"), html), "error");
-  }
-  htmx.swap(stage, html?.trim() ?? "", { swapStyle: "innerHTML", settleDelay: 0 });
-  if (push) history.pushState(null, "", (id ? urlOf(openId()) : inbox.dataset.home) + query());
+  if (html.status === 404) return forget(id);
+  if (html instanceof Error) toast(html.message, "error");
+  else stage.replaceChildren(parse(html.trim()));
+  wanted = openId();
+  const url = (wanted ? urlOf(wanted) : inbox.dataset.home) + location.search;
+  const isSamePlace = url === location.pathname + location.search;
+  history[replace || isSamePlace ? "replaceState" : "pushState"](null, "", url);
+  if (!(html instanceof Error)) announceOpened({ message, ...detail });
+}
+
+export function announceOpened(detail) {
+  for (const id of $("#conversation")?.dataset.mergedIds.split(" ").filter(Boolean) ?? []) inherit(id);
   announce("opened", detail);
+}
+
+/** Takes over what was being written to a conversation that has been merged into the open one. */
+function inherit(id) {
+  if (hasDraft(id)) addToDraft(openId(), readDraft(id));
+  deleteDraft(id);
+  moveUploads(id, openId());
+  for (const entry of outbox.entries(id)) outbox.change(entry.key, { conversation: openId() });
+}
+
+/** The customer was erased, so nothing of theirs may stay in this browser. */
+export function forget(id) {
+  deleteDraft(id);
+  for (const entry of outbox.entries(id)) outbox.remove(entry.key);
+  toast(inbox.dataset.erased, "error");
+  if (id === openId()) for (const dialog of $$("dialog[open]")) dialog.close();
+  announce("list-changed");
+  return open(id === openId() ? undefined : openId(), { replace: true });
 }
 
 const rowOf = (id) => document.getElementById(`row-${id}`);
@@ -50,18 +80,21 @@ export function move(step, detail) {
   open(row.dataset.id, { message: row.querySelector("a").dataset.message, ...detail });
 }
 
-on("click", ".chat > a, [data-back]", (link, event) => {
+/** Leaves a conversation that is done with, unless the user has left it already. A phone goes back to the list. */
+export async function openNext(doneId) {
+  if (wanted === doneId) await open(hasKeyboard() ? neighbour(1)?.dataset.id : undefined, { write: true });
+}
+
+const idIn = (path) => path.match(/^\/company\/[^/]+\/c\/([\w-]+)/)?.[1];
+
+on("click", ".chat > a, #unsent a, [data-back]", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  open(link.closest(".chat")?.dataset.id, { message: link.dataset.message, write: hasKeyboard() });
-});
-// The button may be gone by the time that the answer comes, so the listener is its own.
-on("htmx:beforeRequest", "#resolve", (button, { detail: { xhr } }) => {
-  const resolved = openId();
-  xhr.addEventListener("load", () => {
-    if (xhr.status === 204 && wanted === resolved) open(hasKeyboard() ? neighbour(1)?.dataset.id : undefined);
-  });
+  open(idIn(link.pathname), { message: link.dataset.message, write: hasKeyboard() });
 });
 on("click", "[data-details]", () => inbox.classList.toggle("details-flipped"));
-document.addEventListener("patched", remember);
-addEventListener("popstate", () => open(location.pathname.match(/\/c\/([\w-]+)/)?.[1], { push: false }));
+document.addEventListener("redrawn", remember);
+addEventListener("popstate", () => {
+  for (const dialog of $$("dialog[open]")) dialog.close();
+  open(idIn(location.pathname), { replace: true });
+});

@@ -1,14 +1,17 @@
 // What the inbox's modules share.
 
-import { csrfToken, failureWords } from "../shell.js";
-
 export const $ = (selector) => document.querySelector(selector);
 export const $$ = (selector) => [...document.querySelectorAll(selector)];
 export const inbox = $("#inbox");
 export const openId = () => $("#conversation")?.dataset.id;
 export const urlOf = (id, action = "") => `${inbox.dataset.home}c/${id}/${action && `${action}/`}`;
-export const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
+export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 export const announce = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
+export const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** The last position of the open thread that this page has drawn. Requests that act on it give this. */
+export const seen = () => $("#page").dataset.seen;
 
 /** Listens for elements that match, now or later. */
 export function on(type, selector, handle) {
@@ -18,16 +21,8 @@ export function on(type, selector, handle) {
   });
 }
 
-/** Rejects with words for the user. */
-export async function post(url, fields = {}) {
-  const body = fields instanceof FormData ? fields : new URLSearchParams(fields);
-  const headers = { "X-CSRFToken": csrfToken(), "HX-Request": "true" };
-  const response = await fetch(url, { method: "POST", body, headers }).catch(() => null);
-  if (response?.ok) return response;
-  throw new Error(failureWords(response?.status, response?.headers.get("Content-Type"), await response?.text()));
-}
-
+/** Has the list, the open thread or both drawn again. */
 export function refresh({ list = true, thread = true } = {}) {
-  if (list) htmx.trigger("#filters", "refresh");
-  if (thread && openId()) htmx.trigger("#refresher", "refresh");
+  if (list) announce("list-changed");
+  if (thread && openId()) announce("thread-changed");
 }

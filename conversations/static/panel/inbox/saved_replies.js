@@ -1,4 +1,5 @@
 // A word that starts with / at the cursor offers the saved replies that match it.
+// In the middle of a text it may be just a slash, as in "$ 20 /h", so there Enter takes none until one is chosen.
 
 import { $, $$, on } from "./page.js";
 
@@ -8,15 +9,20 @@ const list = () => $("#saved-replies");
 const offered = () => $$("#saved-replies [data-shortcut]:not([hidden])");
 const active = () => offered().find((option) => option.ariaSelected === "true");
 const typed = (box) => box.value.slice(0, box.selectionStart).match(TRIGGER)?.[0] ?? "";
+let wasAskedFor = false; // By the button, which leaves no doubt
 
 function offer(box) {
   const word = fold(typed(box).slice(1));
   list().hidden = !typed(box);
+  wasAskedFor &&= !list().hidden;
   if (list().hidden) return highlight(null);
   for (const option of $$("#saved-replies [data-shortcut]")) option.hidden = !fold(option.textContent).includes(word);
   $("#no-saved-reply").hidden = offered().length > 0;
-  highlight(offered().find((option) => fold(option.dataset.shortcut).startsWith(word)) ?? offered()[0]);
+  const best = offered().find((option) => fold(option.dataset.shortcut).startsWith(word)) ?? offered()[0];
+  highlight(isMeant(box) ? best : null);
 }
+
+const isMeant = (box) => wasAskedFor || box.value.slice(0, box.selectionStart).trimStart() === typed(box);
 
 function highlight(chosen) {
   for (const option of list().children) option.ariaSelected = String(option === chosen);
@@ -36,15 +42,20 @@ const insert = (option) => write(option.lastElementChild.textContent, typed($("#
 
 on("input", "#reply", offer);
 on("focusout", "#reply", () => list() && (list().hidden = true));
-on("click", "#show-saved", () => write(/\S$/.test($("#reply").value) ? " /" : "/"));
+on("submit", "#reply-form", () => (list().hidden = true));
+on("click", "#show-saved", () => {
+  wasAskedFor = true;
+  write(/\S$/.test($("#reply").value) ? " /" : "/");
+});
 on("mousedown", "#saved-replies", (menu, event) => event.preventDefault()); // The box keeps the focus.
 on("click", "#saved-replies [data-shortcut]", insert);
 on("keydown", "#reply", (box, event) => {
   if (list().hidden || event.altKey) return;
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (step) highlight(offered().at((offered().indexOf(active()) + step) % offered().length));
+  if (step) highlight(offered().at((Math.max(offered().indexOf(active()), step < 0 ? 0 : -1) + step) % offered().length));
   else if (["Enter", "Tab"].includes(event.key) && active()) insert(active());
-  else if (["Enter", "Escape"].includes(event.key)) list().hidden = true; // A mistyped shortcut is not sent.
+  else if (event.key === "Tab" && offered().length) insert(offered()[0]);
+  else if (event.key === "Escape" || (event.key === "Enter" && isMeant(box))) list().hidden = true; // A mistyped shortcut is not sent.
   else return;
   event.preventDefault();
 });

@@ -1,102 +1,60 @@
-// Sending a draft. The box empties at once, and whatever the server does not take goes back into it.
+// Moves what was written into the outbox. Each form has a request of its own, so a note cannot become a reply.
 
 import { toast } from "../shell.js";
 import { isUploading } from "./attachments.js";
 import { showDialog } from "./dialogs.js";
-import { changeDraft, joined, newKey, readDraft } from "./drafts.js";
-import { $, inbox, on, openId, post, refresh, urlOf } from "./page.js";
-import { toEnd } from "./thread.js";
+import { changeDraft, readDraft } from "./drafts.js";
+import * as outbox from "./outbox.js";
+import { $, announce, inbox, on, openId, seen, urlOf } from "./page.js";
+import { post } from "./requests.js";
 
-const MAX_CAPTION = 1024;
-let queue = Promise.resolve(); // One request at a time keeps the order in which they were written
-let unfinished = 0;
-
-function inTurn(work) {
-  unfinished += 1;
-  queue = queue.then(work).catch((error) => toast(error.message, "error")).finally(() => (unfinished -= 1));
+/** Takes the open conversation as it is now, since a dialog may be sent after the page has moved on. */
+function addressed() {
+  const address = { conversation: openId(), customer: $(".talk-title h2").textContent };
+  const drawn = ["seen", seen()];
+  return (action, fields, rest) => {
+    outbox.add({ ...address, action, fields: [...fields, drawn], ...rest });
+    announce("sent");
+  };
 }
 
-/** The draft's first message, and what is left of it. Text goes as the last file's caption if it can. */
-function split({ text, files: [file, ...files], quote, key }) {
-  const quoting = { reply_to_message_id: quote?.id ?? "" };
-  if (!file) return [{ text, ...quoting, idempotency_key: key }, { text: "", files, key }];
-  const isCaption = !files.length && text.length <= MAX_CAPTION && !["audio", "sticker"].includes(file.message_type);
-  const fields = { ...file, ...quoting, caption: isCaption ? text : "", idempotency_key: `${key}-${file.media_id}` };
-  return [fields, { text: isCaption ? "" : text, files, key }];
+function sendDraft(when = "") {
+  const { text, files, quote } = readDraft(openId());
+  if (isUploading(openId())) toast(inbox.dataset.uploading);
+  if (!text.trim() && !files.length) return;
+  const fields = [
+    ...files.flatMap((file) => [["file_type", file.message_type], ["file_id", file.media_id]]),
+    ...Object.entries({ text, when, reply_to_message_id: quote?.id ?? "" }),
+  ];
+  const words = [...files.map((file) => `📎 ${file.filename}`), text].join("\n").trim();
+  addressed()("send", fields, { words, draft: { text, files, quote, mode: "reply" } });
+  changeDraft(openId(), { text: "", files: [], quote: null });
 }
 
-const isEmpty = (draft) => !draft.text.trim() && !draft.files.length;
-
-/** False when the window is closed: the template dialog then has the message, and calls `sent` if it goes. */
-async function send(id, fields, sent) {
-  const response = await post(urlOf(id, "send"), fields);
-  if (response.status !== 204) showDialog(await response.text(), sent);
-  else if (id === openId()) toEnd();
-  refresh();
-  return response.status === 204;
-}
-
-function sendDraft(extra = {}) {
-  const id = openId();
-  let left = readDraft(id);
-  if (isUploading(id)) return toast(inbox.dataset.uploading);
-  if (isEmpty(left)) return;
-  changeDraft(id, { text: "", files: [], quote: null, key: newKey() });
-  inTurn(async () => {
-    try {
-      while (!isEmpty(left)) {
-        const [fields, rest] = split(left);
-        if (!(await send(id, { ...fields, ...extra }, () => takeOut(id, fields)))) break;
-        left = rest;
-      }
-    } finally {
-      if (!isEmpty(left)) putBack(id, left);
-    }
-  });
-}
-
-function putBack(id, { text, files, quote, key }) {
-  const since = readDraft(id);
-  const restored = { text: joined(text, since.text), files: [...files, ...since.files], quote: quote ?? since.quote };
-  changeDraft(id, { ...restored, key: isEmpty(since) ? key : newKey() });
-}
-
-function takeOut(id, sent) {
-  const { text, files } = readDraft(id);
-  const rest = text.replace(sent.text ?? sent.caption, "").trim();
-  changeDraft(id, { text: rest, files: files.filter((file) => file.media_id !== sent.media_id), quote: null, key: newKey() });
-}
-
-on("submit", "#reply-form, #note-form, #later-form, #location-form", (form, event) => event.preventDefault());
+on("submit", "#reply-form, #note-form, #later-form", (form, event) => event.preventDefault());
 on("submit", "#reply-form", () => {
   sendDraft();
   $("#reply").focus();
 });
 on("submit", "#later-form", (form) => {
   form.closest("dialog").close();
-  sendDraft({ when: form.elements.when.value });
-});
-on("input", "#location-form", (form) => (form.dataset.idempotencyKey = newKey()));
-on("submit", "#location-form", (form) => {
-  const [id, fields] = [openId(), { ...Object.fromEntries(new FormData(form)), idempotency_key: form.dataset.idempotencyKey }];
-  inTurn(async () => {
-    await send(id, { ...fields, message_type: "location" });
-    form.closest("dialog").close();
-    form.reset();
-  });
+  if (openId()) sendDraft(form.elements.when.value);
 });
 on("submit", "#note-form", () => {
-  const id = openId();
-  const { note } = readDraft(id);
+  const { note } = readDraft(openId());
   if (!note.trim()) return;
-  changeDraft(id, { note: "" });
-  inTurn(async () => {
-    await post(urlOf(id, "note"), { note }).catch((error) => {
-      changeDraft(id, { note: joined(note, readDraft(id).note) });
-      throw error;
-    });
-    toEnd();
-    refresh();
+  addressed()("note", [["note", note]], { words: note, draft: { note, mode: "note" } });
+  changeDraft(openId(), { note: "" });
+});
+on("click", "[data-compose]", async (button) => {
+  const [id, add] = [openId(), addressed()];
+  const answer = await post(urlOf(id, button.dataset.compose)).catch((error) => toast(error.message, "error"));
+  if (!answer || id !== openId()) return;
+  showDialog(answer, {
+    submit(fields, form) {
+      const words = form.querySelector("[data-words]").innerText;
+      if (form.elements.template) add("send", [], { words, template: fields });
+      else add("send", fields, { words });
+    },
   });
 });
-addEventListener("beforeunload", (event) => unfinished && event.preventDefault());

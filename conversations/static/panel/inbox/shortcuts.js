@@ -1,35 +1,44 @@
-// Single keys press the control that has them as its data-key.
+// Typing outside a field writes in the open conversation, or searches when none is open.
+// So a shortcut is Alt+Shift and a letter, and presses the control that has the letter as its data-key.
 
-import { move } from "./navigation.js";
-import { $, inbox, openId } from "./page.js";
+import { changeDraft, readDraft } from "./drafts.js";
+import { move, openingId } from "./navigation.js";
+import { $, announce, inbox, openId } from "./page.js";
 
-const TYPING_PAUSE = 1000;
 const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
-let strayKeyAt = -Infinity;
 
-function press(key) {
-  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1), true;
-  const control = key === "x" ? $(`#row-${openId()} .pick input`) : $(`[data-key="${CSS.escape(key)}"]`);
-  if (!control || control.closest("[inert]")) return false;
+function press(letter) {
+  const control = letter === "X" ? $(`#row-${openId()} .pick input`) : $(`[data-key="${letter}"]`);
+  if (!control || control.closest("[inert]")) return;
   if (control.closest(".details") && !control.checkVisibility()) inbox.classList.toggle("details-flipped");
   if (control.matches(FIELDS)) control.focus();
   else control.click();
   if (control.matches("select")) control.showPicker?.(); // While it is closed, each arrow key would assign.
-  return true;
+}
+
+function type(event) {
+  if (event.key === " " && event.target.matches("button, input")) return; // It presses the control.
+  const id = openingId();
+  if (id && event.key.length === 1) {
+    event.preventDefault();
+    const draft = readDraft(id);
+    const part = draft.mode === "note" && draft.note ? "note" : "text";
+    changeDraft(id, { [part]: draft[part] + event.key });
+  } else if (openId()) announce("write"); // The browser then puts the character where the focus is.
+  else $("#filters").elements.q.focus();
 }
 
 document.addEventListener("keydown", (event) => {
-  const { key, target, timeStamp } = event;
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || $("dialog[open]")) return;
-  if (event.altKey) {
+  const { key, code, target } = event;
+  const isAltGraph = event.getModifierState("AltGraph"); // It types @ on a Latin American keyboard.
+  if (event.defaultPrevented || event.metaKey || (event.ctrlKey && !isAltGraph) || $("dialog[open]")) return;
+  if (event.altKey && !isAltGraph) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-    if (!step) return;
-    event.preventDefault();
-    return move(step, { write: true });
-  }
-  if (target.matches(FIELDS)) return void (key === "Escape" && target.blur());
-  if (key.length !== 1) return;
-  // Someone who types a sentence outside the box must not resolve a conversation with its "e".
-  if (timeStamp - strayKeyAt > TYPING_PAUSE && press(key)) event.preventDefault();
-  else strayKeyAt = timeStamp;
+    const letter = event.shiftKey && key !== "Dead" && code.match(/^Key([A-Z])$/)?.[1];
+    if (step || letter) event.preventDefault();
+    if (step) move(step, { write: true });
+    if (letter && !event.repeat) press(letter);
+  } else if (target.matches(FIELDS) && !target.closest("[inert]")) {
+    if (key === "Escape" && !target.matches("[type=search]")) target.blur();
+  } else if (key.length === 1 || key === "Dead") type(event);
 });

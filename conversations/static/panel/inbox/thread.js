@@ -1,23 +1,73 @@
-// The thread's scroll, which only its reader moves, and marking it as read.
+// The open thread: drawing it again, its scroll, which only its reader moves, and marking it as read.
 
-import { $, $$, on, openId, post, urlOf } from "./page.js";
+import { forget, open, openingId } from "./navigation.js";
+import * as outbox from "./outbox.js";
+import { $, $$, on, openId, seen, urlOf } from "./page.js";
+import { parse, redraw } from "./redraw.js";
+import { get, Loader, post } from "./requests.js";
 
 const NEAR_END = 60;
-const MAX_PAGES_TO_FIND = 25;
 let atEnd = true;
 let anchor; // An entry in view, and how far down the pane it was
 let newest;
-let sought;
+let goal = null; // Where the reader has asked to go: { move }, { message } or { start: "" } for the end
 
 const thread = () => $("#thread");
-const newestId = () => $$(".latest .entry").at(-1)?.id;
-const resized = new ResizeObserver(() => atEnd && toEnd());
+const hasNewer = () => Boolean($("#newer"));
+const newestId = () => $$("#page .entry").at(-1)?.id;
+const resized = new ResizeObserver(() => atEnd && scrollToEnd());
+const nearEdge = new IntersectionObserver((entries) => {
+  const edge = entries.find((entry) => entry.isIntersecting)?.target;
+  if (edge && !goal) go({ move: edge.dataset.move });
+});
 
-export function toEnd() {
+const loader = new Loader(async (signal) => {
+  const [id, asked] = [openId(), goal];
+  const place = { start: $("#page").dataset.start, move: hasNewer() ? "none" : "", ...asked };
+  const keys = outbox.entries(id).map((entry) => ["key", entry.key]);
+  let fragment;
+  try {
+    fragment = parse(await get(urlOf(id, "update"), [...Object.entries(place), ...keys], { signal }));
+  } catch (error) {
+    if (error.status === 404) return forget(id);
+    throw error;
+  }
+  if (signal.aborted) return;
+  const remaining = fragment.getElementById("page").dataset.conversation;
+  const isWriting = $("#composer").contains(document.activeElement);
+  if (remaining !== id) return openingId() || open(remaining, { replace: true, write: isWriting }); // It was merged.
+  goal = null;
+  if (asked) atEnd = asked.start === "";
+  redraw(fragment);
+  afterDrawing(asked?.message);
+});
+
+function go(place) {
+  goal = place;
+  loader.restart();
+}
+
+function afterDrawing(message) {
+  for (const key of $("#page").dataset.storedKeys.split(" ").filter(Boolean)) outbox.remove(key);
+  outbox.drain(openId());
+  if (message) reveal(message);
+  nearEdge.disconnect();
+  for (const edge of $$("[data-move]")) nearEdge.observe(edge);
+  if (hasNewer()) $("#to-latest").hidden = false;
+  markRead();
+}
+
+function scrollToEnd() {
   if (!thread()) return;
   atEnd = true;
   thread().scrollTop = thread().scrollHeight;
   $("#to-latest").hidden = true;
+}
+
+function toLatest() {
+  if (!thread()) return;
+  if (hasNewer()) go({ start: "" });
+  else scrollToEnd();
 }
 
 function holdPlace() {
@@ -28,62 +78,61 @@ function holdPlace() {
 
 function keepPlace() {
   if (!thread()) return;
-  // A message that was sent again has moved from an older stretch to the latest.
-  const latest = new Set($$(".latest .entry").map((entry) => entry.id));
-  for (const entry of $$(".stretch:not(.latest) .entry")) if (latest.has(entry.id)) entry.remove();
-  if (atEnd) toEnd();
+  if (atEnd) scrollToEnd();
   else {
     const top = anchor?.entry.isConnected ? anchor.entry.offsetTop - anchor.down : thread().scrollTop;
     if (top !== thread().scrollTop) thread().scrollTop = top;
     if (newestId() !== newest) $("#to-latest").hidden = false;
   }
   newest = newestId();
-  markRead();
 }
 
-/** Loads older pages until the message is there. */
-function find(id, pages = MAX_PAGES_TO_FIND) {
+/** False when the message is not in the part of the thread that is drawn. */
+function reveal(id) {
   const entry = document.getElementById(`m-${id}`);
-  sought = !entry && pages ? () => find(id, pages - 1) : null;
-  if (!entry) return void (sought && $("#older")?.click());
+  if (!entry) return false;
   entry.scrollIntoView({ block: "center" });
-  entry.classList.add("found");
+  const highlight = getComputedStyle(entry).getPropertyValue("--warning-soft");
+  entry.animate({ background: [highlight, highlight, "transparent"] }, 2500);
   noteScroll();
+  return true;
 }
 
 function markRead() {
-  const header = $(".talk-header");
+  const header = $("#talk-header");
   if (!header || header.dataset.unread === "0" || document.hidden || !atEnd) return;
   header.dataset.unread = "0";
-  post(urlOf(openId(), "read")).catch(() => {}); // The next update finds it unread again.
+  post(urlOf(openId(), "read"), { seen: seen() }).catch(() => {}); // The next update finds it unread again.
 }
 
 function noteScroll() {
   const { scrollHeight, scrollTop, clientHeight } = thread();
-  atEnd = scrollHeight - scrollTop - clientHeight < NEAR_END;
+  atEnd = !hasNewer() && scrollHeight - scrollTop - clientHeight < NEAR_END;
   if (atEnd) $("#to-latest").hidden = true;
   markRead();
 }
 
 document.addEventListener("opened", ({ detail }) => {
+  loader.stop();
   resized.disconnect();
-  sought = null;
+  goal = null;
   if (!thread()) return;
   newest = newestId();
-  toEnd();
+  scrollToEnd();
   thread().addEventListener("scroll", noteScroll);
   for (const box of [thread(), $(".thread-content")]) resized.observe(box);
-  markRead();
-  if (detail?.message) find(detail.message);
+  afterDrawing(detail?.message);
+  if (outbox.entries(openId()).length) loader.refresh(); // The server may have some of them by now.
 });
-document.addEventListener("patching", holdPlace);
-document.addEventListener("patched", keepPlace);
+document.addEventListener("thread-changed", () => loader.refresh());
+document.addEventListener("redrawing", holdPlace);
+document.addEventListener("redrawn", keepPlace);
+document.addEventListener("sent", toLatest);
+document.addEventListener("stale", toLatest); // What the refusal speaks of is at the end.
 document.addEventListener("visibilitychange", markRead);
-on("htmx:beforeSwap", "#older", holdPlace);
-on("htmx:afterSwap", ".stretch:not(.latest)", keepPlace);
-on("htmx:afterSettle", ".stretch:not(.latest)", () => setTimeout(() => sought?.()));
-on("click", "#to-latest", toEnd);
-on("click", "[data-jump]", (quote) => find(quote.dataset.jump));
+on("click", "#to-latest", toLatest);
+on("click", "[data-move]", (button) => go({ move: button.dataset.move }));
+on("click", "[data-jump]", ({ dataset }) => reveal(dataset.jump) || go({ message: dataset.jump }));
 on("click", "[data-enlarge]", (link, event) => {
   event.preventDefault();
   $("#enlarged img").src = $("#enlarged a").href = link.href;

@@ -1,0 +1,117 @@
+"""Assigning, resolving or reopening many conversations at once.
+
+The confirmation lists each one with the position that the list had drawn. Only those are acted on, and
+one that has changed since is left alone.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from conversations import clock
+from conversations.models import Conversation
+from conversations.panel.access import PanelRequest, panel_view
+from conversations.panel.answers import dialog, done, read_position
+from conversations.services import conversation_actions as actions
+from conversations.services import teamwork
+from conversations.services.arguments import Arguments
+from conversations.services.inbox import Inbox, Selection, read_user_id
+from conversations.services.refusals import Invalid, Refusal
+
+MAX_AT_ONCE = 500
+
+Chosen = dict[UUID, int]  # The position that was drawn of each conversation
+
+
+@require_POST
+@panel_view()
+def confirm(request: PanelRequest) -> HttpResponse:
+    given = Arguments(request.POST)
+    chosen = _read_chosen(request)
+    if given.flag("everything"):
+        # Rows beyond those on the screen count as they stood when the list was drawn.
+        listed = Inbox(request.tenant, request.user, Selection.read(given)).ids(MAX_AT_ONCE + 1)
+        chosen = _within_limit(dict.fromkeys(listed, read_position(given, "drawn_at")) | chosen)
+    context = {
+        "action": given.choice("action", ("assign", "resolve")) or "assign",
+        "owner": teamwork.find_colleague(request.actor, read_user_id(given, "to")),
+        "chosen": _as_fields(chosen),
+    }
+    return dialog(request, "bulk", context)
+
+
+@require_POST
+@panel_view()
+def assign(request: PanelRequest) -> HttpResponse:
+    owner_id = read_user_id(Arguments(request.POST), "to")
+    teamwork.find_colleague(request.actor, owner_id)
+    changed, left = _apply(request, lambda id_, seen: actions.assign(request.actor, id_, owner_id, seen=seen))
+    count = len(changed)
+    return done(
+        toast=ngettext("%d conversation reassigned.", "%d conversations reassigned.", count) % count + left
+    )
+
+
+@require_POST
+@panel_view()
+def resolve(request: PanelRequest) -> HttpResponse:
+    began = clock.now()
+    changed, left = _apply(request, lambda id_, seen: actions.resolve(request.actor, id_, seen=seen))
+    # Undo must not reopen one that was resolved already.
+    undoable = {
+        each.id: each.last_position for each in changed if each.resolved_at and each.resolved_at >= began
+    }
+    count, undo_url = len(changed), reverse("panel:bulk_reopen", args=[request.tenant.slug])
+    return done(
+        toast=ngettext("%d conversation resolved.", "%d conversations resolved.", count) % count + left,
+        undo={"url": undo_url, "fields": _as_fields(undoable)} if undoable else None,
+    )
+
+
+@require_POST
+@panel_view()
+def reopen(request: PanelRequest) -> HttpResponse:
+    changed, left = _apply(request, lambda id_, seen: actions.reopen(request.actor, id_, seen=seen))
+    count = len(changed)
+    return done(
+        toast=ngettext("%d conversation reopened.", "%d conversations reopened.", count) % count + left
+    )
+
+
+def _apply(request: PanelRequest, act: Callable[[UUID, int], Conversation]) -> tuple[list[Conversation], str]:
+    """Returns those that it acted on, and a sentence about any that were refused."""
+    chosen, changed = _read_chosen(request), []
+    for conversation_id, seen in chosen.items():
+        with suppress(Refusal):
+            changed.append(act(conversation_id, seen))
+    left = len(chosen) - len(changed)
+    words = ngettext(
+        "%d had changed, and was left as it is.", "%d had changed, and were left as they are.", left
+    )
+    return changed, f" {words % left}" if left else ""
+
+
+def _read_chosen(request: PanelRequest) -> Chosen:
+    pairs = [
+        Arguments(dict(zip(("id", "seen"), item.split(":"), strict=False)))
+        for item in request.POST.getlist("chosen")
+    ]
+    return _within_limit({pair.required_uuid("id"): read_position(pair) for pair in pairs})
+
+
+def _as_fields(chosen: Chosen) -> list[tuple[str, str]]:
+    return [("chosen", f"{conversation_id}:{seen}") for conversation_id, seen in chosen.items()]
+
+
+def _within_limit(chosen: Chosen) -> Chosen:
+    if len(chosen) > MAX_AT_ONCE:
+        raise Invalid(
+            "chosen", _("Choose %d conversations at most. Narrow the list with a filter.") % MAX_AT_ONCE
+        )
+    return chosen
