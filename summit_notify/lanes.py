@@ -16,9 +16,9 @@ from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import Dispatcher
 from conversations.posting.poster import Poster
 from conversations.services import heartbeat
+from conversations.services.alerts import send_next_alert
 from conversations.services.campaigns.feeder import feed_next_campaign
 from conversations.services.events import number_events
-from conversations.services.pause_alerts import send_next_alert
 from conversations.services.read_receipts import send_next_receipt
 from conversations.services.template_sync import sync_next_due
 from conversations.services.timeouts import apply_timeouts

@@ -13,8 +13,8 @@ from conversations.admin.snapshots import Facts
 from conversations.encryption import UnreadableSecret
 from conversations.models import MetaApp, Tenant, WhatsAppAccount
 from conversations.services import accounts, checkups, number_health, number_removal, template_authoring
+from conversations.services.alerts import pause_words
 from conversations.services.audit import Action
-from conversations.services.pause_alerts import pause_words
 from conversations.services.refusals import Invalid, Refusal
 
 TOKEN_HELP = _("A system user's token that never expires. It is stored encrypted, and never shown again.")

@@ -21,10 +21,10 @@ from conversations.services.refusals import StorageFailed
 
 EXPORT_HOLDS = _(
     "The export is a zip file with their messages, files and staff's private notes, "
-    "from all of this tenant's numbers."
+    "from all of this company's numbers."
 )
 ERASURE_TAKES = _(
-    "This erases their conversations on all of this tenant's numbers, with messages, notes, files, events, "
+    "This erases their conversations on all of this company's numbers, with messages, notes, files, events, "
     "campaign rows and stored webhooks. Unsent messages do not go, and reports no longer count them. "
     "It cannot be undone."
 )

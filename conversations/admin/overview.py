@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from conversations.admin.scope import tenants_of, user_of, within_reach
 from conversations.models import AuditEntry, EventEndpoint, Template, UnappliedWebhook, WhatsAppAccount
 from conversations.services import checkups, event_endpoints, heartbeat
-from conversations.services.pause_alerts import pause_words
+from conversations.services.alerts import pause_words
 from conversations.services.time_zones import NOT_CHOSEN
 
 MOST_SHOWN = 8

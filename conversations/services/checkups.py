@@ -14,7 +14,7 @@ from conversations import clock
 from conversations.encryption import UnreadableSecret
 from conversations.models import StoredWebhook, Template, WhatsAppAccount
 from conversations.services import heartbeat
-from conversations.services.pause_alerts import pause_words
+from conversations.services.alerts import pause_words
 from conversations.whatsapp.client import CloudApi, MetaError
 
 QUIET_AFTER = timedelta(days=7)

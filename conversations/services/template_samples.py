@@ -11,7 +11,7 @@ from conversations.db.changes import transaction
 from conversations.models import MediaFile, WhatsAppAccount
 from conversations.services import discarded_files
 from conversations.services.refusals import StorageFailed
-from conversations.services.uploads import checked_type
+from conversations.services.uploads import checked_type, store
 from conversations.text import clean
 
 _SALT = "template sample"
@@ -27,13 +27,7 @@ def keep(account: WhatsAppAccount, file: File) -> MediaFile:
         filename=name,
         size=file.size,
     )
-    try:
-        sample.file = default_storage.save(sample.storage_name, file)
-    except OSError:
-        raise StorageFailed from None
-    with transaction():
-        sample.save(force_insert=True)
-    return sample
+    return store(sample, file)
 
 
 def token_for(sample: MediaFile) -> str:

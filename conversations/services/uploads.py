@@ -38,6 +38,10 @@ def upload_media(actor: Actor, conversation_id: UUID, file: File) -> MediaFile:
         )
     except (MetaError, UnreadableSecret) as error:
         raise MetaFailed(_("The file was not uploaded. %s") % error) from None
+    return store(media, file)
+
+
+def store(media: MediaFile, file: File) -> MediaFile:
     file.seek(0)
     try:
         media.file = default_storage.save(media.storage_name, file)

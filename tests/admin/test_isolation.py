@@ -254,7 +254,6 @@ def test_a_lists_queries_do_not_grow_with_its_rows(shop, operator, ours):
 
 @pytest.mark.once
 def test_english_pages_say_company(operator, ours):
-    del ours[models.Customer]
     for model, row in ours.items():
         for url in (admin_url(model), admin_url(model, "add"), *row_urls(model, row)):
             text = strip_tags(operator.get(url).text)

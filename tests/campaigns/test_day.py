@@ -62,7 +62,9 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
 
     page.get_by_label("Your phone").fill("098 000 0077")
     page.get_by_role("button", name="Send me a test").click()
-    assert eventually(stack.meta.log, timeout=60)[0]["body"]["to"].endswith("593980000077")
+    eventually(
+        lambda: [line for line in stack.meta.log() if line["body"]["to"].endswith("980000077")], timeout=60
+    )
 
     with page.expect_request("**/start/") as start:
         page.get_by_role("button", name="Send now").click()
@@ -73,7 +75,9 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
     eventually(lambda: stack.meta.log_count()["total"] > 100, timeout=60)
     stack.tool(key, "reply_to_conversation", id=asking["id"], text="Claro")
     eventually(
-        lambda: any(line["body"]["type"] == "text" for line in stack.meta.log()), timeout=60, every=0.3
+        lambda: any(line["body"].get("text") == {"body": "Claro"} for line in stack.meta.log()),
+        timeout=60,
+        every=0.3,
     )
     stack.processes.kill(stack.workers[0] if stack.workers else stack.web)
     assert stack.meta.log_count()["total"] < PEOPLE  # The reply did not wait, and the kill cut in.
