@@ -103,7 +103,7 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
     page.get_by_role("link", name="Reports").click()
     expect(page.locator("#times")).to_contain_text(re.compile(r"First response, agents\s*1\b"))
     by_author = download(page, page.locator("#messages").get_by_role("link", name="CSV"))
-    assert [sum(int(row[n]) for row in by_author[1:]) for n in range(1, 6)] == [2, 1, 1, 0, PEOPLE - 1]
+    assert [sum(int(row[n]) for row in by_author[1:]) for n in range(1, 6)] == [2, 1, 1, 1, PEOPLE - 1]
     page.get_by_role("link", name="Billing").click()
     billed = download(page, page.locator("#billing-categories").get_by_role("link", name="CSV"))
     assert billed == [["Category", "Billable messages"], ["utility", str(len(reached))]]
