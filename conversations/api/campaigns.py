@@ -1,7 +1,8 @@
 from collections.abc import Callable
 from uuid import UUID
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.urls import URLPattern
 from rest_framework.request import Request
 
 from conversations.api.access import Need, Role
@@ -11,10 +12,15 @@ from conversations.api.openapi import CSV, documented
 from conversations.api.schemas import campaigns as schemas
 from conversations.api.schemas.notifications import Acceptance
 from conversations.models import Campaign
-from conversations.services.campaigns import controls, drafts, results
+from conversations.services.actors import Actor
+from conversations.services.arguments import Arguments
+from conversations.services.campaigns import controls, downloads, drafts, representations, resending
+from conversations.services.campaigns.lookup import get_campaign
+from conversations.services.campaigns.representations import campaign_json
 
 READ = Need(("read", "notify"), role=Role.SUPERVISOR)
 SEND = Need(("notify",), role=Role.SUPERVISOR)
+_ONE = "campaigns/{id}"
 
 
 class Campaigns(ApiView):
@@ -22,11 +28,11 @@ class Campaigns(ApiView):
 
     @documented("List campaigns", schemas.CampaignPage, query=schemas.CampaignQuery)
     def get(self, request: Request) -> HttpResponse:
-        return json_response(results.list_campaigns(self.actor, self.query()))
+        return json_response(representations.list_campaigns(self.actor, self.query()))
 
     @documented("Create a campaign", schemas.Campaign, 201, body={"multipart/form-data": schemas.NewCampaign})
     def post(self, request: Request) -> HttpResponse:
-        return json_response(results.campaign_json(drafts.create(self.actor, self.file(), self.form())), 201)
+        return json_response(campaign_json(drafts.create(self.actor, self.file(), self.form())), 201)
 
 
 class OneCampaign(ApiView):
@@ -34,7 +40,7 @@ class OneCampaign(ApiView):
 
     @documented("Get a campaign", schemas.Campaign)
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(results.campaign_json(controls.get_campaign(self.actor, id)))
+        return json_response(campaign_json(get_campaign(self.actor, id)))
 
     @documented("Discard a draft", None, 204)
     def delete(self, request: Request, id: UUID) -> HttpResponse:
@@ -42,62 +48,87 @@ class OneCampaign(ApiView):
         return no_content()
 
 
+class Rows(ApiView):
+    needs = {"GET": READ}
+
+    @documented("List the rows that were not reached", schemas.RowPage, query=schemas.RowQuery)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return json_response(representations.list_rows(self.actor, id, self.query()))
+
+
 class Trial(ApiView):
     needs = {"POST": SEND}
 
     @documented("Send a test", Acceptance, 202, body=schemas.NewTrial)
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(drafts.send_test(self.actor, id, self.body()), 202)
+        body = self.body()
+        return json_response(drafts.send_test(self.actor, id, body, version=_version(body)), 202)
 
 
-def _export(part: str) -> type[ApiView]:
+def _export(part: str, download: Callable[[Actor, Campaign], FileResponse]) -> URLPattern:
     class Export(ApiView):
         needs = {"GET": READ}
 
         @documented(f"Download the {part} CSV", None, also=CSV)
         def get(self, request: Request, id: UUID) -> HttpResponseBase:
-            return results.download(self.actor, id, part)
+            return download(self.actor, get_campaign(self.actor, id))
 
-    return Export
+    return route(f"{_ONE}/{part}", Export)
 
 
 def _action(
-    summary: str, act: Callable[[ApiView, UUID], Campaign], status: int = 200, body: type | None = None
-) -> type[ApiView]:
+    name: str, summary: str, act: Callable[..., Campaign], body: type, status: int = 200
+) -> URLPattern:
+    """`act` takes the actor, the campaign's id, the body, and `version`."""
+
     class Action(ApiView):
         needs = {"POST": SEND}
 
         @documented(summary, schemas.Campaign, status, body=body)
         def post(self, request: Request, id: UUID) -> HttpResponse:
-            return json_response(results.campaign_json(act(self, id)), status)
+            given = self.body()
+            return json_response(campaign_json(act(self.actor, id, given, version=_version(given))), status)
 
-    return Action
+    return route(f"{_ONE}/{name}", Action)
 
 
-_ONE = "campaigns/{id}"
+def _version(body: Arguments) -> str | None:
+    return body.text("version", 64)
+
+
+def _start(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
+    return controls.start(actor, id, body.time("send_at"), not_after=body.time("not_after"), version=version)
+
+
+def _schedule(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
+    return controls.reschedule(
+        actor, id, body.time("send_at"), not_after=body.time("not_after"), version=version
+    )
+
+
+def _pause(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
+    return controls.pause(actor, id, version=version)
+
+
+def _cancel(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
+    return controls.cancel(actor, id, version=version)
+
+
+def _resend(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
+    return resending.resend(actor, id, body, not_after=body.time("not_after"), version=version)
+
+
 routes = [
     route("campaigns", Campaigns),
     route(_ONE, OneCampaign),
-    route(
-        _ONE + "/mapping",
-        _action(
-            "Map the columns",
-            lambda view, id: drafts.remap(view.actor, id, view.body()),
-            body=schemas.NewMapping,
-        ),
-    ),
+    _action("mapping", "Map the columns", drafts.remap, schemas.NewMapping),
     route(_ONE + "/test", Trial),
-    route(
-        _ONE + "/start",
-        _action(
-            "Start a campaign",
-            lambda view, id: controls.start(view.actor, id, view.body().time("send_at")),
-            202,
-            schemas.NewStart,
-        ),
-    ),
-    route(_ONE + "/pause", _action("Pause a campaign", lambda view, id: controls.pause(view.actor, id))),
-    route(_ONE + "/cancel", _action("Cancel a campaign", lambda view, id: controls.cancel(view.actor, id))),
-    route(_ONE + "/rejected", _export("rejected")),
-    route(_ONE + "/results", _export("results")),
+    _action("start", "Start a campaign", _start, schemas.NewStart, 202),
+    _action("schedule", "Change the times of a campaign", _schedule, schemas.NewStart),
+    _action("pause", "Pause a campaign", _pause, schemas.CampaignChange),
+    _action("cancel", "Cancel a campaign", _cancel, schemas.CampaignChange),
+    route(_ONE + "/rows", Rows),
+    _action("resend", "Send rows again", _resend, schemas.CampaignResend, 202),
+    _export("rejected", downloads.rejected),
+    _export("results", downloads.results),
 ]

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import pgettext_lazy
@@ -10,6 +12,8 @@ from conversations.models.base import PublicModel
 from conversations.models.notifications import Notification
 from conversations.models.templates import Template
 from conversations.models.tenants import Tenant, User
+
+DEFAULT_DURATION = timedelta(days=3)
 
 
 class Campaign(PublicModel):
@@ -28,6 +32,7 @@ class Campaign(PublicModel):
         THROUGHPUT = "throughput"
         DAILY_LIMIT = "daily_limit"
         NUMBER = "number"
+        META = "meta"
         TEMPLATE = "template"
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="campaigns")
@@ -38,18 +43,25 @@ class Campaign(PublicModel):
     sheet = models.TextField(blank=True)  # Empty for a CSV file
     headings = JSONField(default=list)
     phone_column = models.PositiveIntegerField(null=True)  # Null until the columns are mapped
-    sources = JSONField(default=list)  # For each of the template's values: a column's index, or fixed text
+    skipped_columns = JSONField(default=list)  # Those that fill a value only when asked to
+    sources = JSONField(default=list)  # For each of the template's values, a mapping.Source
+    components = JSONField(default=list)  # The template's, as they were when the columns were mapped
+    skip_recent = models.BooleanField(default=False)
+    screening_id = models.UUIDField(null=True)  # Names the check of its rows that has not finished
     recipient_count = models.PositiveIntegerField(default=0)
+    test_id = models.UUIDField(null=True)  # The notification of the latest test
 
     # Who started it, and so who its messages are from.
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     api_key = models.ForeignKey(ApiKey, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=clock.now)
     starts_at = models.DateTimeField(null=True)
+    not_after = models.DateTimeField(null=True)  # Null unless someone chose it; see `deadline`
     finished_at = models.DateTimeField(null=True)
 
     look_at = models.DateTimeField(null=True)  # When the feeder next has something to do for it
     waiting_for = models.CharField(max_length=16, choices=Wait, blank=True)
+    pause_cause = models.TextField(blank=True)  # The code of the error with which Meta refused the template
     daily_used = models.PositiveIntegerField(default=0)  # Of Meta's daily limit, when last counted
     daily_counted_at = models.DateTimeField(null=True)
 
@@ -59,6 +71,14 @@ class Campaign(PublicModel):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def deadline(self) -> datetime | None:
+        """No message goes after this time. A draft has none."""
+        return self.not_after or (self.starts_at + DEFAULT_DURATION if self.starts_at else None)
+
+    def is_overdue(self) -> bool:
+        return self.deadline is not None and self.deadline <= clock.now()
+
 
 class CampaignRow(models.Model):
     """A row of the spreadsheet. The file itself is not kept, so erasing a customer leaves no copy."""
@@ -66,12 +86,17 @@ class CampaignRow(models.Model):
     class State(models.TextChoices):
         WAITING = "waiting"
         QUEUED = "queued"  # Its notification tells the rest
+        RETURNED = "returned"  # Its message left the queue unsent, and the feeder has yet to notice
+        RESENDING = "resending"  # Its notification failed or is unknown, and waits to go again
         REFUSED = "refused"  # When its turn came
+        EXPIRED = "expired"  # It was still waiting at the deadline
         INVALID = "invalid"
         REPEATED = "repeated"
         OPTED_OUT = "opted_out"
+        RECENT = "recent"  # Another campaign has the same message for this phone
 
-    LEFT_OUT = (State.INVALID, State.REPEATED, State.OPTED_OUT)
+    LEFT_OUT = (State.INVALID, State.REPEATED, State.OPTED_OUT, State.RECENT)
+    RECIPIENTS = (State.WAITING, State.QUEUED, State.RETURNED, State.RESENDING, State.REFUSED, State.EXPIRED)
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="rows", db_index=False)
     number = models.PositiveIntegerField()  # As Excel numbers it
@@ -80,6 +105,7 @@ class CampaignRow(models.Model):
     shifted = models.BooleanField(default=False)  # A stray separator may have moved its cells
     phone = models.TextField(blank=True)
     phone_key = models.TextField(blank=True)
+    fingerprint = models.BigIntegerField(null=True)  # A hash of its phone and its values
     state = models.CharField(max_length=16, choices=State)
     reason = models.TextField(blank=True)
     notification = models.ForeignKey(
@@ -91,6 +117,7 @@ class CampaignRow(models.Model):
         indexes = [
             models.Index(fields=["campaign", "state", "number"], name="campaign_row_state"),
             models.Index(fields=["phone_key"], name="campaign_row_erasure"),
+            models.Index(fields=["campaign"], condition=Q(state="returned"), name="campaign_row_returned"),
             models.Index(
                 fields=["notification"], condition=Q(notification__isnull=False), name="campaign_row_sent"
             ),

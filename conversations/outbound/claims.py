@@ -16,7 +16,7 @@ from conversations.models import Attempt, Notification, Template, WhatsAppAccoun
 from conversations.models.notifications import Status
 from conversations.outbound import leases, queue
 from conversations.outbound.pacing import PairPace
-from conversations.services import access, handling, number_health, outbox, templates, window
+from conversations.services import access, handling, number_health, outbox, outcomes, templates, window
 from conversations.services.consent import Consents
 from conversations.whatsapp.errors import Failure
 from conversations.whatsapp.sending import CONNECT_TIMEOUT, request_body
@@ -88,7 +88,7 @@ def _passes_reply_rules(changes: Changes, notification: Notification, now: datet
     if handling.is_void(notification):
         outbox.set_status(changes, notification, Status.CANCELLED)
     elif notification.expires_at <= now:
-        outbox.set_status(changes, notification, Status.FAILED, Failure.of("expired"))
+        outcomes.give_up(changes, notification, Failure.of("expired"))
     elif window.shuts_out(notification, now):
         outbox.meet_closed_window(changes, notification)
     return notification.queued
@@ -104,7 +104,7 @@ def _pass_template_rules(changes: Changes, ready: list[Notification]) -> list[No
             if code := templates.obstacle(
                 template, notification.conversation.customer, consents, notification.kind
             ):
-                outbox.set_status(changes, notification, Status.FAILED, Failure.of(code))
+                outcomes.give_up(changes, notification, Failure.of(code))
     return [notification for notification in ready if notification.queued]
 
 

@@ -99,7 +99,7 @@ def _give_up_on(changes: Changes, notifications: list[Notification]) -> None:
 
 def _expire(changes: Changes, notifications: list[Notification]) -> None:
     for notification in notifications:
-        outbox.set_status(changes, notification, Status.FAILED, Failure.of("expired"))
+        outcomes.give_up(changes, notification, Failure.of("expired"))
 
 
 def _hurry(changes: Changes, notifications: list[Notification]) -> None:

@@ -1,41 +1,48 @@
 """Campaigns: from a file to a preview, and from a start to each recipient's result."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.urls import path
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from conversations import clock
 from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccount
+from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest, panel_view, redirect_to
+from conversations.panel.campaign_actions import ACTIONS
 from conversations.services import shapes
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns import controls, drafts, results, rows
-from conversations.services.campaigns.mapping import values_of
+from conversations.services.campaigns import (
+    controls,
+    daily_limit,
+    downloads,
+    drafts,
+    lookup,
+    mapping,
+    progress,
+    queueing,
+    rows,
+)
+from conversations.services.campaigns.representations import first_messages
+from conversations.services.campaigns.resending import RESENDABLE
 from conversations.services.refusals import Invalid, Refusal
-from conversations.services.spreadsheets import locales, sheets
-from conversations.whatsapp.content import InvalidContent
-from conversations.whatsapp.templates import Layout
+from conversations.services.spreadsheets import locales
 
+Status = Campaign.Status
 supervisors = panel_view("supervisor")
 PAGE_SIZE = 25
-PREVIEWS_SHOWN = 4
-LEFT_OUT_SHOWN = 50
+ROWS_SHOWN = 50
+ALWAYS_COUNTED = ("waiting", "pending", "sent", "delivered", "read", "failed")
 
 
 @supervisors
 def campaign_list(request: PanelRequest) -> HttpResponse:
-    page = Paginator(controls.campaigns_of(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(lookup.campaigns_of(request.actor), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "panel/campaigns/list.html", {"page": page})
 
 
@@ -77,111 +84,109 @@ def _number_styles(names: list[str]) -> dict[str, str]:
 
 @supervisors
 def campaign_page(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
-    campaign = controls.get_campaign(request.actor, campaign_id)
-    counts, words = results.counts(campaign), results.status_words()
-    total = sum(counts[status] for status in results.PROGRESS)
-    waiting = results.waiting_json(campaign)
-    context: dict[str, Any] = {
+    campaign = lookup.get_campaign(request.actor, campaign_id)
+    if not request.htmx:
+        return render(request, "panel/campaigns/campaign.html", _page(campaign))
+    context = _progress(campaign)
+    response = render(request, "panel/campaigns/progress.html", context)
+    if request.GET.get("version") != context["version"]:
+        response["HX-Refresh"] = "true"  # Its buttons have changed too.
+    return response
+
+
+def _progress(campaign: Campaign) -> dict[str, Any]:
+    counts, words, recent_count = (
+        progress.counts(campaign),
+        progress.status_words(),
+        lookup.recent_count(campaign),
+    )
+    total, shown = sum(counts.recipients.values()), counts.recipients | counts.totals
+    return {
         "campaign": campaign,
-        "counts": counts,
-        "progress": [(status, words[status], counts[status]) for status in results.PROGRESS],
+        "version": lookup.version_of(campaign, recent_count),
+        "recent_count": recent_count,
+        "left_out_counts": counts.left_out,
+        "progress": [
+            {
+                "status": status,
+                "label": words[status],
+                "count": count,
+                "is_listed": count and status in rows.LISTED,
+            }
+            for status, count in shown.items()
+            if count or status in ALWAYS_COUNTED
+        ],
         "total": total,
-        "done": total - counts["waiting"] - counts["pending"] - counts["cancelled"],
-        "waiting": waiting,
-        "waiting_until": waiting and waiting["until"] and datetime.fromisoformat(waiting["until"]),
+        "unsent": shown["waiting"],
+        "not_sent": shown["not_sent"],
+        "done": total - sum(shown[status] for status in ("waiting", "pending", "not_sent", "cancelled")),
+        "waiting": progress.waiting(campaign),
     }
-    if request.htmx:
-        response = render(request, "panel/campaigns/progress.html", context)
-        if request.GET.get("status") != campaign.status:
-            response["HX-Refresh"] = "true"  # Its buttons have changed too.
-        return response
+
+
+def _page(campaign: Campaign, posted_columns: QueryDict | None = None) -> dict[str, Any]:
+    context, words = _progress(campaign), progress.status_words()
+    context |= {
+        "is_mapped": mapping.is_mapped(campaign),
+        "is_under_way": campaign.status in controls.UNDER_WAY,
+        "is_ahead": campaign.starts_at and campaign.starts_at > clock.now(),
+        "previews": first_messages(campaign),
+    }
     if campaign.phone_column is not None:
-        left_out = rows.first_of(campaign, CampaignRow.LEFT_OUT, LEFT_OUT_SHOWN)
-        context["left_out"] = [(row, words[row.state]) for row in left_out]
-        context["left_out_count"] = sum(counts[state] for state in CampaignRow.LEFT_OUT)
-        context["previews"] = _previews(campaign)
-    context |= _mapping_form(campaign)
-    return render(request, "panel/campaigns/campaign.html", context)
+        context["left_out"] = [
+            (row, words[row.state]) for row in rows.first_of(campaign, CampaignRow.LEFT_OUT, ROWS_SHOWN)
+        ]
+        context["left_out_count"] = sum(context["left_out_counts"].values())
+        context["has_mendable"] = downloads.mendable(campaign).exists()
+    if campaign.status in drafts.MAPPABLE:
+        context["form"] = campaign_columns.context(campaign, posted_columns)
+    if campaign.status == Status.DRAFT:
+        context |= {"forecast": daily_limit.forecast(campaign), "shared_phones": rows.shared_phones(campaign)}
+        context |= {"may_send": queueing.may_send(campaign), **_test(campaign)}
+    return context
 
 
-def _previews(campaign: Campaign) -> list[tuple[CampaignRow, dict[str, Any]]]:
-    layout, previews = Layout(campaign.template.components, campaign.template.category), []
-    for row in rows.recipients(campaign, PREVIEWS_SHOWN):
-        with suppress(InvalidContent):  # The template has been edited since.
-            previews.append((row, layout.fill("", "", values_of(row.cells, campaign.sources)).payload))
-    return previews
+def _test(campaign: Campaign) -> dict[str, Any]:
+    test = progress.latest_test(campaign)
+    return {"campaign": campaign, "test": test and shapes.notification_json(test)}
 
 
-def _mapping_form(campaign: Campaign) -> dict[str, Any]:
-    first = campaign.rows.order_by("number").first()
-    examples = dict(enumerate(first.cells if first else []))
-    columns = [
-        (
-            index,
-            " · ".join(filter(None, [heading or sheets.column_letter(index), examples.get(index, "")[:30]])),
-        )
-        for index, heading in enumerate(campaign.headings)
-    ]
-    sources = dict(enumerate(campaign.sources))
-    values = [
-        {
-            "name": name,
-            "column": sources.get(n),
-            "fixed": sources[n] if isinstance(sources.get(n), str) else "",
-        }
-        for n, name in enumerate(drafts.value_names(campaign.template))
-    ]
-    return {"columns": columns, "values": values, "text": shapes.template_json(campaign.template)["text"]}
+@supervisors
+def test_result(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
+    return render(
+        request, "panel/campaigns/test.html", _test(lookup.get_campaign(request.actor, campaign_id))
+    )
 
 
-def _remap(request: PanelRequest, campaign_id: UUID) -> None:
-    def source(column: str, fixed: str = "") -> object:
-        return int(column) + 1 if column.isdecimal() and len(column) < 4 else {"value": fixed}
-
-    given = request.POST
-    values = [source(*pair) for pair in zip(given.getlist("column"), given.getlist("fixed"), strict=False)]
-    mapping = {"phone": source(given.get("phone", "")), "parameters": values}
-    drafts.remap(request.actor, campaign_id, Arguments({"mapping": mapping}))
-
-
-def _test(request: PanelRequest, campaign_id: UUID) -> None:
-    answer = drafts.send_test(request.actor, campaign_id, Arguments(request.POST))
-    if controls.get_campaign(request.actor, campaign_id).account.paused_at:
-        messages.warning(request, _("The test to %s waits, as the number is paused.") % answer["to"])
-    else:
-        messages.success(request, _("A test is on its way to %s.") % answer["to"])
-
-
-def _start(request: PanelRequest, campaign_id: UUID) -> None:
-    send_at = None
-    if request.POST.get("when") == "now":
-        send_at = clock.now()
-    elif request.POST.get("when") == "later":
-        with suppress(forms.ValidationError):  # The field reads it in the user's time zone.
-            send_at = forms.DateTimeField().clean(request.POST.get("send_at"))
-        if send_at is None or send_at <= clock.now() or send_at.year >= 3000:
-            raise Invalid("send_at", _("Choose a date and time that is still to come."))
-    controls.start(request.actor, campaign_id, send_at)
-
-
-ACTIONS: dict[str, Callable[[PanelRequest, UUID], object]] = {
-    "mapping": _remap,
-    "test": _test,
-    "start": _start,
-    "pause": lambda request, campaign_id: controls.pause(request.actor, campaign_id),
-    "cancel": lambda request, campaign_id: controls.cancel(request.actor, campaign_id),
-    "discard": lambda request, campaign_id: drafts.discard(request.actor, campaign_id),
-}
+@supervisors
+def rows_page(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
+    campaign = lookup.get_campaign(request.actor, campaign_id)
+    status = rows.read_status(Arguments(request.GET), rows.LISTED)
+    page = Paginator(rows.with_status(campaign, status).order_by("number"), ROWS_SHOWN).get_page(
+        request.GET.get("page")
+    )
+    context = {
+        "campaign": campaign,
+        "version": lookup.version_of(campaign, lookup.recent_count(campaign)),
+        "status": status,
+        "label": progress.status_words()[status],
+        "page": page,
+        "rows": list(zip(page, progress.outcomes(campaign, page), strict=True)),
+        "may_resend": status in RESENDABLE and campaign.status != Status.CANCELLED,
+    }
+    return render(request, "panel/campaigns/rows.html", context)
 
 
 @require_POST
 @supervisors
 def act(request: PanelRequest, campaign_id: UUID, action: str) -> HttpResponse:
-    controls.get_campaign(request.actor, campaign_id)
+    campaign = lookup.get_campaign(request.actor, campaign_id)
     try:
-        ACTIONS[action](request, campaign_id)
+        ACTIONS[action](request, campaign_id, request.POST.get("version", ""))
     except Refusal as refusal:
         messages.error(request, refusal.message)
+        if action == "mapping" and isinstance(refusal, Invalid):
+            return render(request, "panel/campaigns/campaign.html", _page(campaign, request.POST), status=400)
     else:
         if action == "discard":
             return redirect_to(request, "campaigns")
@@ -189,17 +194,29 @@ def act(request: PanelRequest, campaign_id: UUID, action: str) -> HttpResponse:
 
 
 @supervisors
-def export(request: PanelRequest, campaign_id: UUID, part: str) -> FileResponse:
-    return results.download(request.actor, campaign_id, part)
+def rejected(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
+    try:
+        campaign = lookup.get_campaign(request.actor, campaign_id, version=request.GET.get("version", ""))
+    except Refusal as refusal:
+        if refusal.code != "stale":
+            raise
+        messages.error(request, refusal.message)
+        return redirect_to(request, "campaign", campaign_id)
+    return downloads.rejected(request.actor, campaign)
+
+
+@supervisors
+def results(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
+    return downloads.results(request.actor, lookup.get_campaign(request.actor, campaign_id))
 
 
 urlpatterns = [
     path("", campaign_list, name="campaigns"),
     path("new/", new_campaign, name="campaign_new"),
     path("<uuid:campaign_id>/", campaign_page, name="campaign"),
+    path("<uuid:campaign_id>/rows/", rows_page, name="campaign_rows"),
+    path("<uuid:campaign_id>/test-result/", test_result, name="campaign_test_result"),
+    path("<uuid:campaign_id>/rejected.csv", rejected, name="campaign_rejected"),
+    path("<uuid:campaign_id>/results.csv", results, name="campaign_results"),
     *(path(f"<uuid:campaign_id>/{a}/", act, {"action": a}, name=f"campaign_{a}") for a in ACTIONS),
-    *(
-        path(f"<uuid:campaign_id>/{p}.csv", export, {"part": p}, name=f"campaign_{p}")
-        for p in ("rejected", "results")
-    ),
 ]

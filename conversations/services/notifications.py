@@ -112,14 +112,16 @@ def queue_many(
         stranger = {"tenant_id": actor.tenant_id, "phone": item.phone, "phone_key": phone_key(item.phone)}
         return holder.customer if holder else Customer(**stranger)
 
-    consents = Consents([customer_of(item) for item in valid if templates.needs_consent(item.template, kind)])
+    # A campaign meets its obstacles at sending, where each is recorded for its results and the reports.
+    checked = [] if kind == Kind.CAMPAIGN else valid
+    consents = Consents([customer_of(item) for item in checked if templates.needs_consent(item.template)])
 
     def accept(request: Request, item: _Addressed | Refusal) -> Json:
         if first := answers.recall(request.idempotency_key, request):
             return first
         if isinstance(item, Refusal):
             raise item
-        if code := templates.obstacle(item.template, customer_of(item), consents, kind):
+        if checked and (code := templates.obstacle(item.template, customer_of(item), consents)):
             raise Refusal(code, str(CAUSES[code].words), field="to")
         content, media_file_id = known_media.attach(item.content)
         conversation = directory.for_phone(item.account, item.phone)

@@ -12,7 +12,7 @@ from conversations.whatsapp.errors import Failure
 TROUBLE_BEFORE_PROBING = 5
 PAUSED_PROBE_EVERY = timedelta(minutes=5)
 # The longest wait between probes. One that may be lost is spent more sparingly.
-MAX_PROBE_WAIT = {"no_answer": 30, "meta_unavailable": 10, "no_connection": 5}
+MAX_PROBE_WAIT = {"no_answer": 30, "meta_unavailable": 10, "meta_failed": 5, "no_connection": 5}
 # Meta may accept a message and report these only afterwards, so only a receipt shows them mended.
 _REPORTED_BY_RECEIPT = ("payment_problem", "account_restricted", "spam_limit")
 
@@ -53,6 +53,10 @@ def resume_number(account: WhatsAppAccount) -> None:
         resume(changes, account)
 
 
+def is_in_outage(account: WhatsAppAccount) -> bool:
+    return account.troubled_sends >= TROUBLE_BEFORE_PROBING
+
+
 def slow_down(changes: Changes, account: WhatsAppAccount, seconds: float) -> None:
     until = clock.now() + timedelta(seconds=seconds)
     changes.set(account, wait_until=max(until, account.wait_until or until))
@@ -65,7 +69,7 @@ def note_success(changes: Changes, account: WhatsAppAccount, attempt: Attempt, *
         ):
             resume(changes, account)
     elif account.troubled_sends and attempt.status in ("pending", "unknown"):
-        if account.troubled_sends >= TROUBLE_BEFORE_PROBING:
+        if is_in_outage(account):
             changes.set(account, wait_until=None)
         changes.set(account, troubled_sends=0)
 
@@ -93,8 +97,7 @@ def note_failed_call(changes: Changes, account: WhatsAppAccount, attempt: Attemp
     if longest is None:
         changes.set(account, troubled_sends=0)  # A clear refusal: Meta is up.
         return
-    is_probing = account.troubled_sends >= TROUBLE_BEFORE_PROBING
-    if is_probing and account.wait_until and attempt.started_at < account.wait_until:
+    if is_in_outage(account) and account.wait_until and attempt.started_at < account.wait_until:
         return  # It was already in flight when the outage showed.
     changes.set(account, troubled_sends=account.troubled_sends + 1)
     if (probes := account.troubled_sends - TROUBLE_BEFORE_PROBING) >= 0:

@@ -9,12 +9,13 @@ from django.db import models
 from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
-from conversations.models import Attempt, Campaign, Conversation, Notification, WhatsAppAccount
-from conversations.models.notifications import PROGRESS, Status
+from conversations.models import Attempt, Conversation, Notification, WhatsAppAccount
+from conversations.models.notifications import PROGRESS, Kind, Status
 from conversations.services import access, consent, number_health, outbox, statuses, window
+from conversations.services.campaigns import returns
 from conversations.services.template_sync import request_sync
 from conversations.wakeups import Lane
-from conversations.whatsapp.errors import Action, Failure
+from conversations.whatsapp.errors import Action, Cause, Failure
 
 MAX_RETRY_WAIT = 64
 
@@ -80,7 +81,7 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
     elif cause.action is Action.PACE:
         wait = 0
         number_health.slow_down(changes, account, cause.wait)
-    elif cause.action is Action.RETRY and (cause.retries is None or notification.retries < cause.retries):
+    elif cause.action is Action.RETRY and _may_retry(account, notification, cause):
         wait = min(cause.wait * cause.growth ** min(notification.retries, 10), MAX_RETRY_WAIT)
         changes.set(notification, retries=notification.retries + 1)
     elif cause.action is Action.FALL_BACK and notification.content["type"] != "template":
@@ -97,21 +98,28 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
         request_sync(account)
 
     if wait is None:
-        outbox.set_status(changes, notification, Status.FAILED, failure)
-    elif _is_of_cancelled_campaign(notification):
-        outbox.set_status(changes, notification, Status.CANCELLED)
+        give_up(changes, notification, failure)
+    elif returns.is_campaign_stopped(notification):
+        returns.give_back(changes, notification, failure)
     else:
         changes.set(notification, not_before=now + timedelta(seconds=wait))
         outbox.set_status(changes, notification, Status.PENDING, failure)
     changes.wake(Lane.SENDING)
 
 
-def _is_of_cancelled_campaign(notification: Notification) -> bool:
-    """A refusal can come by receipt long after the cancel took the others out of the queue."""
-    campaign_id = notification.campaign_id
-    return bool(
-        campaign_id and Campaign.objects.filter(id=campaign_id, status=Campaign.Status.CANCELLED).exists()
-    )
+def give_up(changes: Changes, notification: Notification, failure: Failure) -> None:
+    """The message fails, unless it is a campaign's and only has to wait for a better time."""
+    if notification.campaign_id and (failure.stops_the_template or failure.cause.code == "expired"):
+        returns.give_back(changes, notification, failure)
+    else:
+        outbox.set_status(changes, notification, Status.FAILED, failure)
+
+
+def _may_retry(account: WhatsAppAccount, notification: Notification, cause: Cause) -> bool:
+    if cause.retries is None or notification.retries < cause.retries:
+        return True
+    # An outage must not fail a whole campaign. A message with a reply behind it has the reply's priority.
+    return notification.priority == outbox.PRIORITY[Kind.CAMPAIGN] and number_health.is_in_outage(account)
 
 
 def _advance(changes: Changes, attempt: Attempt, status: str, failure: Failure | None) -> bool:

@@ -3,10 +3,17 @@
 import re
 import unicodedata
 from contextlib import suppress
+from typing import Literal
 
 import phonenumbers
 from django.utils.translation import gettext as _
-from phonenumbers import CountryCodeSource, NumberParseException, PhoneNumberFormat, ValidationResult
+from phonenumbers import (
+    CountryCodeSource,
+    NumberParseException,
+    PhoneNumberFormat,
+    PhoneNumberType,
+    ValidationResult,
+)
 
 from conversations.services.refusals import Invalid
 
@@ -101,3 +108,11 @@ def country_of(phone: str) -> str:
 
 def is_country(code: str) -> bool:
     return code in phonenumbers.SUPPORTED_REGIONS
+
+
+def kind_of(phone: str) -> Literal["mobile", "other", "unassigned"]:
+    """For a phone in E.164. Where a country's mobiles look like its landlines, both count as mobile."""
+    found = phonenumbers.number_type(phonenumbers.parse(phone))
+    if found in (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE):
+        return "mobile"
+    return "unassigned" if found == PhoneNumberType.UNKNOWN else "other"

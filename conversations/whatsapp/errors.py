@@ -67,6 +67,9 @@ _BY_META_CODE = {meta_code: cause for cause in _CAUSES for meta_code in cause.me
 _GATEWAY_UNKNOWN = 1
 # Code and subcode when the token cannot see the number at all. The message is not at fault.
 _NO_SUCH_OBJECT = (100, 33)
+# Refusals that every message with the same template would get, whatever its customer and values.
+_STOP_THE_TEMPLATE = ("template_not_approved", "templates_limited", "marketing_disabled")
+_WRONG_NUMBER_OF_VALUES = 132000
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,10 @@ class Failure:
     @classmethod
     def of(cls, code: str) -> "Failure":
         return cls(CAUSES[code])
+
+    @property
+    def stops_the_template(self) -> bool:
+        return self.cause.code in _STOP_THE_TEMPLATE or self.meta_code == _WRONG_NUMBER_OF_VALUES
 
     def __str__(self) -> str:
         code = f" (Meta's error {self.meta_code})" if self.meta_code is not None else ""

@@ -86,6 +86,12 @@ def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, t
     form = {"file": b"nombre;celular\nAna;0990000001\n", "template": "seguimiento"}
     draft = make("/campaigns", body=form, media_type="multipart/form-data")
     call(schema["/api/v1/campaigns/{id}"]["DELETE"].Case(path_parameters={"id": draft["id"]}))
+    campaign = {"id": make("/campaigns", body=form, media_type="multipart/form-data")["id"]}
+    for action in ("mapping", "test", "start", "schedule", "pause", "resend", "cancel"):
+        body = {"test": {"to": ANA}, "resend": {"status": "failed"}}.get(action, {})
+        make(
+            f"/campaigns/{{id}}/{action}", path_parameters=campaign, body=body, media_type="application/json"
+        )
     pending = make("/notifications", body=NOTIFICATION, media_type="application/json")
     make("/notifications/{id}/cancel", path_parameters={"id": pending["notification_id"]})
 

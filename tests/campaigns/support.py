@@ -1,13 +1,17 @@
 import io
+from collections import Counter
 
 import openpyxl
+import pytest
+import xlwt
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from conversations import clock
-from conversations.models import Campaign
+from conversations.models import Campaign, WhatsAppAccount
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns import drafts, results
+from conversations.services.campaigns import controls, drafts, representations
 from conversations.services.campaigns.feeder import feed_next_campaign
+from conversations.services.refusals import Refusal
 
 
 def upload(content, name="clientes.csv"):
@@ -18,8 +22,28 @@ def draft(shop, content, template="seguimiento", **arguments):
     return drafts.create(shop.agent, upload(content), Arguments({"template": template, **arguments}))
 
 
+def started(shop, count, template="seguimiento", first=1):
+    return controls.start(shop.agent, draft(shop, people(count, first), template).id)
+
+
+def reached(shop):
+    return Counter(body["to"][-2:] for body in shop.delivered())
+
+
+def set_number(shop, **fields):
+    WhatsAppAccount.objects.filter(id=shop.account.id).update(**fields)
+
+
+def set_wording(shop, text, name="seguimiento"):
+    shop.set_templates({"name": name, "language": "es", "components": [{"type": "BODY", "text": text}]})
+
+
+def values_sent(shop):
+    return [[p["text"] for p in body["template"]["components"][0]["parameters"]] for body in shop.delivered()]
+
+
 def shown(campaign):
-    return results.campaign_json(Campaign.objects.get(id=campaign.id))
+    return representations.campaign_json(Campaign.objects.get(id=campaign.id))
 
 
 def recipients(campaign):
@@ -50,6 +74,26 @@ def workbook(rows, prepare=None):
         prepare(book)
     book.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def old_workbook(rows, prepare=None):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Hoja1")
+    for number, row in enumerate(rows):
+        for column, (value, code) in enumerate(
+            cell if isinstance(cell, tuple) else (cell, "General") for cell in row
+        ):
+            sheet.write(number, column, value, xlwt.easyxf(num_format_str=code))
+    if prepare:
+        prepare(sheet)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def refusal_of(shop, content, **arguments):
+    with pytest.raises(Refusal) as caught:
+        draft(shop, content, **arguments)
+    return caught.value
 
 
 def feed():

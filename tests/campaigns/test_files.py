@@ -3,40 +3,31 @@ import zipfile
 from datetime import date, time
 
 import pytest
-import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversations.models import Campaign, CampaignRow
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns import drafts, results
+from conversations.services.campaigns import downloads, drafts
 from conversations.services.campaigns.phone_cells import read_phone
 from conversations.services.refusals import Refusal
 from conversations.services.spreadsheets import sheets
 from conversations.services.spreadsheets.writing import as_csv
-from tests.campaigns.support import draft, feed, people, recipients, rejected, shown, workbook
+from tests.campaigns.support import (
+    draft,
+    feed,
+    old_workbook,
+    people,
+    recipients,
+    refusal_of,
+    rejected,
+    shown,
+    workbook,
+)
 
 CLEAN = "nombre,teléfono\nBegoña Muñoz,0990000108\nJoão,0990000109\n"
 BOTH = [("+593990000108", "Begoña Muñoz"), ("+593990000109", "João")]
-
-
-def old_workbook(rows):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("Hoja1")
-    for number, row in enumerate(rows):
-        for column, (value, code) in enumerate(
-            cell if isinstance(cell, tuple) else (cell, "General") for cell in row
-        ):
-            sheet.write(number, column, value, xlwt.easyxf(num_format_str=code))
-    book.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def refusal_of(shop, content, **arguments):
-    with pytest.raises(Refusal) as caught:
-        draft(shop, content, **arguments)
-    return caught.value
 
 
 def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
@@ -119,7 +110,7 @@ def test_each_bad_row_is_named_and_harms_no_other(shop):
     shop.write("BAJA", phone="+593990000007")
     campaign = draft(
         shop,
-        "nombre,celular\nAna,0990000001\n,0990000002\nSin teléfono,\nCorto,12345\nOtra Ana,+593990000001\n"
+        "nombre,celular\nAna,0990000001\n,0990000002\nSin teléfono,\nCorto,12345\nANA,+593990000001\n"
         "Baja,0990000007\n#N/D,0990000008\nMuÃ±oz,0990000009\nLuis,0990000010,de más\nEva,0990000002",
     )
     assert recipients(campaign) == [("+593990000001", "Ana"), ("+593990000002", "Eva")]
@@ -135,7 +126,7 @@ def test_each_bad_row_is_named_and_harms_no_other(shop):
     ]
     assert list(rejected(campaign)) == list(range(3, 11))
     assert all(cause in reason for cause, reason in zip(causes, rejected(campaign).values(), strict=True))
-    assert shown(campaign)["rejected_counts"] == {"invalid": 6, "repeated": 1, "opted_out": 1}
+    assert shown(campaign)["rejected_counts"] == {"invalid": 6, "repeated": 1, "opted_out": 1, "recent": 0}
     assert campaign.recipient_count == 2
 
 
@@ -147,13 +138,13 @@ def test_an_error_value_is_never_sent(shop):
 def test_rejected_rows_that_are_mended_and_uploaded_again_keep_their_values(shop):
     values = ["007", "-12,50", "@ana", "'t Hart"]
     first = draft(shop, "valor;celular" + "".join(f"\n{value};x{n}" for n, value in enumerate(values)))
-    mended = b"".join(as_csv(results.rejected_table(first), "EC")).replace(b";x", b";099000000")
+    mended = b"".join(as_csv(downloads.rejected_table(first), "EC")).replace(b";x", b";099000000")
     assert [value for _, value in recipients(draft(shop, mended))] == values
 
 
 def test_spellings_of_one_mobile_are_a_repeat(shop):
-    campaign = draft(shop, "name,phone\nA,+525500000102\nB,+5215500000102")
-    assert rejected(campaign) == {3: "The same phone as row 2."}
+    campaign = draft(shop, "name,phone\nA,+525500000102\nA,+5215500000102")
+    assert rejected(campaign) == {3: "The same phone and message as row 2."}
 
 
 @pytest.mark.parametrize("save", [workbook, old_workbook])

@@ -1,5 +1,4 @@
 import threading
-from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -8,24 +7,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from conversations import clock
-from conversations.models import Campaign, CampaignRow, Notification, Template, WhatsAppAccount
+from conversations.models import Campaign, CampaignRow, Notification, Template
 from conversations.services import notifications
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns import controls, drafts, feeder
+from conversations.services.campaigns import controls, drafts, feeder, lookup
 from conversations.services.refusals import NotFound, Refusal
-from tests.campaigns.support import draft, feed, people, progress, run, shown
-
-
-def started(shop, count, template="seguimiento", first=1):
-    return controls.start(shop.agent, draft(shop, people(count, first), template).id)
-
-
-def reached(shop):
-    return Counter(body["to"][-2:] for body in shop.delivered())
-
-
-def set_number(shop, **fields):
-    WhatsAppAccount.objects.filter(id=shop.account.id).update(**fields)
+from tests.campaigns.support import draft, feed, people, progress, reached, run, set_number, shown, started
 
 
 def test_a_draft_sends_nothing_and_a_double_start_sends_once(world, shop):
@@ -149,7 +136,7 @@ def test_baja_stops_a_campaign_of_any_category_up_to_the_last_moment(world, shop
     shop.write("Quiero dar de baja mi plan", phone="+593990000003")
     run(world)
     assert reached(shop) == {"03": 1}
-    assert progress(campaign) == {"failed": 2, "read": 1}
+    assert progress(campaign) == {"opted_out": 2, "read": 1}
 
 
 def test_a_paused_template_pauses_the_campaign_and_burns_no_row(world, shop):
@@ -209,7 +196,7 @@ def test_only_a_draft_can_be_discarded(shop):
 
 def test_another_tenant_cannot_touch_it(shop, other_shop):
     campaign = draft(shop, people(1))
-    for action in (controls.get_campaign, controls.start, controls.pause, controls.cancel, drafts.discard):
+    for action in (lookup.get_campaign, controls.start, controls.pause, controls.cancel, drafts.discard):
         with pytest.raises(NotFound):
             action(other_shop.agent, campaign.id)
 

@@ -35,7 +35,7 @@ def test_no_campaign_or_report_page_scrolls_sideways_on_a_phone(stack, chromium)
     page.press("[name=password]", "Enter")
     page.wait_for_selector(".table")
     for path in ("campaigns/", "campaigns/new/", f"campaigns/{draft['id']}/", "reports/"):
-        assert page.goto(f"{stack.url}/{path}").ok
+        assert page.goto(f"{stack.url}/company/shop/{path}").ok
         assert page.evaluate(SCROLLS_SIDEWAYS) == [], path
 
     for summary in page.locator("summary").all():

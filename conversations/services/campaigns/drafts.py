@@ -1,7 +1,5 @@
-"""Makes a draft of an uploaded file, maps its columns again, and tries it on one phone."""
+"""Makes a draft of an uploaded file, maps a campaign's columns again, and tries it on one phone."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from pathlib import PurePath
@@ -12,20 +10,21 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import Changes, transaction
-from conversations.models import Campaign, CampaignRow, Template, Tenant
+from conversations.models import Campaign, CampaignRow, Tenant
 from conversations.services import notifications, templates
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments, missing
-from conversations.services.campaigns import mapping, rows, tables
-from conversations.services.campaigns.controls import get_campaign, no_recipients
+from conversations.services.campaigns import columns, controls, mapping, rows, tables
+from conversations.services.campaigns.lookup import get_campaign, stale
 from conversations.services.campaigns.screening import Screen
-from conversations.services.refusals import Refusal
+from conversations.services.refusals import Invalid, Refusal
 from conversations.services.shapes import Json
 from conversations.services.spreadsheets import locales
 from conversations.text import clean
-from conversations.whatsapp.templates import Layout
 
-Status = Campaign.Status
+Status, State = Campaign.Status, CampaignRow.State
+MAPPABLE = (Status.DRAFT, Status.SCHEDULED, Status.PAUSED)
+UNSENT = (State.WAITING, *CampaignRow.LEFT_OUT)
 IMPORT_LIFETIME = timedelta(hours=1)  # After it, the feeder clears away what a dead process left.
 
 
@@ -37,7 +36,7 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
     )
     account, template = notifications.find_template(actor.tenant_id, request)
     templates.sendable_layout(template, field="template")
-    tenant, names = Tenant.objects.get(id=actor.tenant_id), value_names(template)
+    tenant, names = Tenant.objects.get(id=actor.tenant_id), mapping.value_names(template)
     phone, wanted = mapping.read_wanted(arguments, names)
     locale = arguments.text("locale", 32)
     table = tables.find_table(
@@ -46,7 +45,9 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
         sheet_name=arguments.text("sheet", 200),
         phone_heading=phone if isinstance(phone, str) else "",
     )
-    chosen = mapping.choose(table.headings, table.phone_columns, names, phone, wanted)
+    candidates = columns.phone_candidates(table.columns, tenant.country)
+    skipped = columns.not_values(table.columns, tenant.country)
+    chosen = mapping.choose(table.headings, names, phone, wanted, phone_columns=candidates, skipped=skipped)
     problem = mapping.whats_missing(chosen, table.headings, names)
     if problem and not may_map_later:
         raise problem
@@ -59,23 +60,28 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
         sheet=table.sheet.name,
         headings=table.headings,
         phone_column=None if problem else chosen.phone_column,
+        skipped_columns=skipped,
         sources=chosen.sources,
+        components=template.components,
+        skip_recent=arguments.flag("skip_recent"),
         look_at=clock.now() + IMPORT_LIFETIME,
     )
     with transaction() as changes:
         changes.add(campaign)
     try:
-        with _screening(campaign) as screen:
-            _store_rows(campaign, table, screen)
+        _store_rows(campaign, table)
     except Refusal:
         with transaction() as changes:
             _leave_for_clearing(changes, campaign)
         raise
+    with transaction() as changes:
+        changes.set(campaign, status=Status.DRAFT, look_at=None, recipient_count=_count_recipients(campaign))
     return campaign
 
 
-def _store_rows(campaign: Campaign, table: tables.Table, screen: Screen) -> None:
+def _store_rows(campaign: Campaign, table: tables.Table) -> None:
     """In short transactions, so that live conversations never wait for an import."""
+    screen = Screen(campaign)
     found = (
         CampaignRow(
             campaign_id=campaign.id,
@@ -93,38 +99,74 @@ def _store_rows(campaign: Campaign, table: tables.Table, screen: Screen) -> None
                 changes.set(changes.add(row), **verdict)
 
 
-def remap(actor: Actor, campaign_id: UUID, arguments: Arguments) -> Campaign:
+def remap(actor: Actor, campaign_id: UUID, arguments: Arguments, *, version: str | None = None) -> Campaign:
+    """Also mends a scheduled or paused campaign whose template has changed. What was sent stays as it is."""
     with transaction() as changes:
-        campaign = _lock_draft(actor, campaign_id)
-        names = value_names(campaign.template)
-        known = [] if campaign.phone_column is None else [campaign.phone_column]
-        phone, wanted = mapping.read_wanted(arguments, names)
-        chosen = mapping.choose(campaign.headings, known if phone is None else [], names, phone, wanted)
-        if problem := mapping.whats_missing(chosen, campaign.headings, names):
-            raise problem
-        changes.set(campaign, phone_column=chosen.phone_column, sources=chosen.sources)
-        changes.set(campaign, status=Status.IMPORTING, look_at=clock.now() + IMPORT_LIFETIME)
-    with _screening(campaign) as screen:
-        for batch in rows.in_batches(campaign.rows.all()):
-            verdicts = screen.judge(batch)
-            with transaction() as changes:
-                for row, verdict in zip(batch, verdicts, strict=True):
-                    changes.set(row, **verdict)
+        campaign = get_campaign(actor, campaign_id, version=version, lock=True)
+        if campaign.status not in MAPPABLE:
+            raise Refusal(
+                "not_a_draft", _("Only a draft, or a scheduled or paused campaign, can be changed.")
+            )
+        if arguments.raw("skip_recent") is not None:
+            changes.set(campaign, skip_recent=arguments.flag("skip_recent"))
+        if arguments.raw("mapping") is not None or not _is_complete(campaign):
+            _set_columns(changes, campaign, arguments)
+        changes.set(campaign, screening_id=clock.new_id())
+    _screen_again(campaign)
     return campaign
 
 
-@contextmanager
-def _screening(campaign: Campaign) -> Iterator[Screen]:
-    """The campaign is a draft, and so can start, only once every row has been judged."""
+def _is_complete(campaign: Campaign) -> bool:
+    return campaign.phone_column is not None and mapping.fits_template(campaign)
+
+
+def _set_columns(changes: Changes, campaign: Campaign, arguments: Arguments) -> None:
+    names, headings = mapping.value_names(campaign.template), campaign.headings
+    phone, wanted = mapping.read_wanted(arguments, names)
+    known = [campaign.phone_column] if phone is None and campaign.phone_column is not None else []
+    chosen = mapping.choose(
+        headings, names, phone, wanted, phone_columns=known, skipped=campaign.skipped_columns
+    )
+    if problem := mapping.whats_missing(chosen, headings, names):
+        raise problem
+    if chosen.phone_column != campaign.phone_column and campaign.rows.exclude(notification=None).exists():
+        raise Invalid("mapping", _("Sending has begun, so the phone's column cannot change."))
+    changes.set(campaign, phone_column=chosen.phone_column, sources=chosen.sources)
+    changes.set(campaign, components=campaign.template.components)
+
+
+def _screen_again(campaign: Campaign) -> None:
+    """Nothing is sent until this has finished. If it is interrupted, mapping again starts it anew."""
+
+    def lock() -> None:
+        same = Campaign.objects.filter(id=campaign.id, screening_id=campaign.screening_id, finished_at=None)
+        if not same.exclude(status=Status.IMPORTING).select_for_update(no_key=True).values_list("id"):
+            raise stale()
+
     screen = Screen(campaign)
-    yield screen
+    for batch in rows.in_batches(campaign.rows.exclude(state__in=UNSENT)):
+        screen.note_sent(batch)
+    for batch in rows.in_batches(campaign.rows.filter(state__in=UNSENT)):
+        verdicts = screen.judge(batch)
+        with transaction() as changes:
+            lock()
+            for row, verdict in zip(batch, verdicts, strict=True):
+                changes.set(row, **verdict)
     with transaction() as changes:
-        changes.set(campaign, status=Status.DRAFT, look_at=None, recipient_count=screen.recipient_count)
+        lock()
+        changes.set(campaign, screening_id=None, recipient_count=_count_recipients(campaign))
 
 
-def discard(actor: Actor, campaign_id: UUID) -> None:
+def _count_recipients(campaign: Campaign) -> int:
+    return campaign.rows.filter(state__in=CampaignRow.RECIPIENTS).count()
+
+
+def discard(actor: Actor, campaign_id: UUID, *, version: str | None = None) -> None:
     with transaction() as changes:
-        _leave_for_clearing(changes, _lock_draft(actor, campaign_id))
+        campaign = get_campaign(actor, campaign_id, version=version, lock=True)
+        if campaign.status != Status.DRAFT:
+            raise Refusal("not_a_draft", _("Only a draft can be discarded."))
+        _leave_for_clearing(changes, campaign)
 
 
 def _leave_for_clearing(changes: Changes, campaign: Campaign) -> None:
@@ -132,22 +174,15 @@ def _leave_for_clearing(changes: Changes, campaign: Campaign) -> None:
     changes.set(campaign, status=Status.IMPORTING, look_at=clock.now())
 
 
-def send_test(actor: Actor, campaign_id: UUID, arguments: Arguments) -> Json:
+def send_test(actor: Actor, campaign_id: UUID, arguments: Arguments, *, version: str | None = None) -> Json:
     """The first recipient's message, to another phone. It is no part of the campaign's results."""
-    campaign = get_campaign(actor, campaign_id)
+    campaign = get_campaign(actor, campaign_id, version=version)
     if (to := arguments.text("to", 64)) is None:
         raise missing("to")
+    controls.check_sendable(campaign)
     if not (first := rows.recipients(campaign, 1)):
-        raise no_recipients()
-    return notifications.notify(actor, rows.request_for(campaign, first[0], to))
-
-
-def value_names(template: Template) -> list[str]:
-    return [parameter.name for parameter in Layout(template.components, template.category).parameters]
-
-
-def _lock_draft(actor: Actor, campaign_id: UUID) -> Campaign:
-    campaign = get_campaign(actor, campaign_id, lock=True)
-    if campaign.status != Status.DRAFT:
-        raise Refusal("not_a_draft", _("Only a draft can be changed or discarded."))
-    return campaign
+        raise stale()
+    answer = notifications.notify(actor, rows.request_for(campaign, first[0], to))
+    with transaction() as changes:
+        changes.set(campaign, test_id=answer["notification_id"])
+    return answer

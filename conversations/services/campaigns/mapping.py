@@ -1,18 +1,26 @@
 """Which column holds the phone, and where each of the template's values comes from."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from conversations.models import Campaign, Template
 from conversations.services.arguments import Arguments
-from conversations.services.campaigns.phone_cells import heading_words
+from conversations.services.campaigns.columns import heading_words
 from conversations.services.refusals import Invalid
+from conversations.services.spreadsheets.sheets import cell_at
 from conversations.services.spreadsheets.writing import unguarded
 from conversations.text import load_json
+from conversations.whatsapp.templates import Layout
 
-Source = int | str  # A column's index, or the same text for everyone
+Part = int | str  # A column's index, or the same text for everyone
+Source = Part | list[Part]
+MAX_TEXT = 2000
+_COLUMN_IN_TEXT = re.compile(r"\{([^{}]+)\}")
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,51 @@ class Mapping:
     sources: list[Source | None]
 
 
+def value_names(template: Template) -> list[str]:
+    return [parameter.name for parameter in Layout(template.components, template.category).parameters]
+
+
+def sources_by_name(campaign: Campaign) -> dict[str, Source | None]:
+    """Under the names that the template's values had when the columns were mapped."""
+    parameters = Layout(campaign.components, campaign.template.category).parameters
+    return {p.name: source for p, source in zip(parameters, campaign.sources, strict=False)}
+
+
+def fits_template(campaign: Campaign) -> bool:
+    """False once the template has gained, lost, renamed or reordered a value."""
+    names = value_names(campaign.template)
+    return list(sources_by_name(campaign)) == names and len(campaign.sources) == len(names)
+
+
+def is_mapped(campaign: Campaign) -> bool:
+    """Whether every row has been checked against columns that fit the template."""
+    return campaign.phone_column is not None and not campaign.screening_id and fits_template(campaign)
+
+
 def values_of(cells: Sequence[str], sources: Sequence[Source]) -> list[str]:
-    return [source if isinstance(source, str) else unguarded(cell_at(cells, source)) for source in sources]
+    return [_value(cells, source) for source in sources]
 
 
-def cell_at(cells: Sequence[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
+def _value(cells: Sequence[str], source: Source) -> str:
+    if isinstance(source, int):
+        return unguarded(cell_at(cells, source))
+    return source if isinstance(source, str) else "".join(values_of(cells, source))
+
+
+def source_json(headings: list[str], source: Source | None) -> Any:
+    """As the `mapping` argument gives it."""
+    if isinstance(source, list):
+        parts = (part if isinstance(part, str) else f"{{{column_name(headings, part)}}}" for part in source)
+        return {"text": "".join(parts)}
+    return headings[source] if isinstance(source, int) else {"value": source}
+
+
+def column_name(headings: list[str], column: int) -> str:
+    """What stands for it between braces: its heading if that is unambiguous, else its number."""
+    with suppress(Invalid):
+        if _joined(headings, f"{{{headings[column]}}}") == [column]:
+            return headings[column]
+    return str(column + 1)
 
 
 def read_wanted(arguments: Arguments, names: list[str]) -> tuple[Any, dict[str, Any]]:
@@ -51,22 +98,32 @@ def read_wanted(arguments: Arguments, names: list[str]) -> tuple[Any, dict[str, 
 
 
 def choose(
-    headings: list[str], phone_columns: list[int], names: list[str], phone: Any, wanted: dict[str, Any]
+    headings: list[str],
+    names: list[str],
+    phone: Any,
+    wanted: dict[str, Any],
+    *,
+    phone_columns: list[int],
+    skipped: Collection[int],
 ) -> Mapping:
-    """What is not asked for goes by name, else in order."""
+    """What is not asked for goes by name, else in the order of the columns that are not skipped."""
     likeliest = phone_columns[0] if len(phone_columns) == 1 else None
     phone_column = likeliest if phone is None else _column(headings, phone)
     sources = {name: _source(headings, source) for name, source in wanted.items()}
     for name in names:
-        spellings = [heading_words(name), heading_words(name.removeprefix("header_"))][
-            : 1 + (not name[-1].isdecimal())
-        ]
+        spellings = [heading_words(name)]
+        if not name[-1].isdecimal():
+            spellings.append(heading_words(name.removeprefix("header_")))
         alike = [
             i for words in spellings for i, heading in enumerate(headings) if heading_words(heading) == words
         ]
         if alike:
             sources.setdefault(name, alike[0])
-    taken = {phone_column, *phone_columns, *sources.values()}
+    taken = {phone_column, *phone_columns, *skipped}
+    for source in sources.values():
+        taken.update(
+            part for part in (source if isinstance(source, list) else [source]) if isinstance(part, int)
+        )
     free = (column for column, heading in enumerate(headings) if heading and column not in taken)
     return Mapping(phone_column, [sources[name] if name in sources else next(free, None) for name in names])
 
@@ -82,11 +139,26 @@ def whats_missing(mapping: Mapping, headings: list[str], names: list[str]) -> In
 
 
 def _source(headings: list[str], wanted: Any) -> Source:
-    if isinstance(wanted, dict):
-        if (text := Arguments({"mapping": wanted.get("value")}).text("mapping", 2000)) is None:
-            raise Invalid("mapping", _("A fixed value cannot be empty."))
-        return text
-    return _column(headings, wanted)
+    if not isinstance(wanted, dict):
+        return _column(headings, wanted)
+    given = wanted.get("text", wanted.get("value"))
+    if (text := Arguments({"mapping": given}).text("mapping", MAX_TEXT)) is None:
+        raise Invalid("mapping", _("A fixed value cannot be empty."))
+    return _joined(headings, text) if "text" in wanted else text
+
+
+def _joined(headings: list[str], text: str) -> list[Part]:
+    """Reads text with columns in braces, such as "{Fecha} a las {Hora}"."""
+    parts: list[Part] = []
+    for index, piece in enumerate(_COLUMN_IN_TEXT.split(text)):
+        if index % 2:
+            is_number = piece.isdecimal() and len(piece) < 4
+            parts.append(_column(headings, int(piece) if is_number else piece))
+        elif "{" in piece or "}" in piece:
+            raise Invalid("mapping", _("Put each column between one pair of braces."))
+        elif piece:
+            parts.append(piece)
+    return parts
 
 
 def _column(headings: list[str], wanted: Any) -> int:

@@ -1,17 +1,21 @@
 """Decides of each row whether it gets a message, and if not, why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign, CampaignRow
 from conversations.services import consent
-from conversations.services.campaigns.mapping import cell_at, values_of
+from conversations.services.campaigns import recent
+from conversations.services.campaigns.mapping import column_name, values_of
 from conversations.services.campaigns.phone_cells import read_phone
 from conversations.services.phones import phone_key
 from conversations.services.refusals import Invalid
+from conversations.services.spreadsheets.sheets import cell_at
+from conversations.text import fold
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.errors import CAUSES
 from conversations.whatsapp.templates import Layout
@@ -28,13 +32,26 @@ _GARBLED = re.compile(
 
 
 class Screen:
-    """Rows pass through it in order, so that the first good row of a phone is the one that counts."""
+    """Rows pass through it in order, so that the first good row with a message is the one that counts."""
 
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._country = campaign, campaign.tenant.country
         self._layout = Layout(campaign.template.components, campaign.template.category)
-        self._first_rows: dict[str, int] = {}
-        self.recipient_count = 0
+        self._first_rows: dict[int, int] = {}  # By fingerprint
+        self._recent = recent.fingerprints(campaign) if campaign.skip_recent else set()
+        self._joined_columns = [
+            part
+            for source in campaign.sources
+            if isinstance(source, list)
+            for part in source
+            if isinstance(part, int)
+        ]
+
+    def note_sent(self, rows: Iterable[CampaignRow]) -> None:
+        """These have had their turn. They are not judged again, but other rows may repeat them."""
+        for row in rows:
+            values = values_of(row.cells, self._campaign.sources)
+            self._first_rows.setdefault(_fingerprint(row.phone_key, values), row.number)
 
     def judge(self, rows: Sequence[CampaignRow]) -> list[dict[str, Any]]:
         """The fields that each row should have."""
@@ -44,38 +61,67 @@ class Screen:
         for verdict in passed:
             if verdict["phone_key"] in opted_out:
                 verdict.update(state=State.OPTED_OUT, reason=str(CAUSES["opted_out"].words))
-            else:
-                self.recipient_count += 1
+            elif verdict["fingerprint"] in self._recent:
+                verdict.update(
+                    state=State.RECENT, reason=_("Another campaign has this message for this phone.")
+                )
         return verdicts
 
     def _verdict(self, row: CampaignRow) -> dict[str, Any]:
-        verdict = {"phone": "", "phone_key": "", "state": State.INVALID, "reason": ""}
+        verdict: dict[str, Any] = {
+            "phone": "",
+            "phone_key": "",
+            "fingerprint": None,
+            "state": State.INVALID,
+            "reason": "",
+        }
         if self._campaign.phone_column is None:
             return verdict
         try:
             phone = read_phone(cell_at(row.cells, self._campaign.phone_column), self._country)
-            key = phone_key(phone)
-            verdict.update(phone=phone, phone_key=key)
-            self._check(row)
+            verdict.update(phone=phone, phone_key=phone_key(phone))
+            values = self._checked_values(row)
         except (Invalid, InvalidContent) as error:
-            return {**verdict, "reason": str(error)}
-        if (first := self._first_rows.setdefault(key, row.number)) != row.number:
-            return {**verdict, "state": State.REPEATED, "reason": _("The same phone as row %d.") % first}
+            return {**verdict, "reason": _fault_of_whole(row) or str(error)}
+        if fault := _fault_of_whole(row):
+            return {**verdict, "reason": fault}
+        verdict["fingerprint"] = _fingerprint(verdict["phone_key"], values)
+        if (first := self._first_rows.setdefault(verdict["fingerprint"], row.number)) != row.number:
+            reason = _("The same phone and message as row %d.") % first
+            return {**verdict, "state": State.REPEATED, "reason": reason}
         return {**verdict, "state": State.WAITING}
 
-    def _check(self, row: CampaignRow) -> None:
-        if row.hidden:
-            raise InvalidContent(_("This row is hidden or filtered out in the sheet."))
-        if row.shifted:
-            raise InvalidContent(
-                _("This row has more cells than there are headings. Put values with separators in quotes.")
-            )
+    def _checked_values(self, row: CampaignRow) -> list[str]:
+        for column in self._joined_columns:
+            if not (cell := cell_at(row.cells, column)):
+                raise InvalidContent(
+                    _("The value for %s is empty.") % column_name(self._campaign.headings, column)
+                )
+            _check_text(cell)
         values = values_of(row.cells, self._campaign.sources)
         for value in values:
-            if _NOT_A_VALUE.fullmatch(value):
-                raise InvalidContent(_("A cell shows %s instead of its value.") % value[:40])
-            if _GARBLED.search(value):
-                raise InvalidContent(
-                    _("The accents of %s are garbled. Save the file as CSV UTF-8.") % value[:40]
-                )
+            _check_text(value)
         self._layout.fill("", "", values)
+        return values
+
+
+def _fault_of_whole(row: CampaignRow) -> str:
+    """It explains any fault in the row's cells, so it is the reason to give."""
+    if row.hidden:
+        return _("This row is hidden or filtered out in the sheet.")
+    if row.shifted:
+        return _("This row has more cells than there are headings. Join the cells that a separator split.")
+    return ""
+
+
+def _check_text(value: str) -> None:
+    if _NOT_A_VALUE.fullmatch(value):
+        raise InvalidContent(_("A cell shows %s instead of its value.") % value[:40])
+    if _GARBLED.search(value):
+        raise InvalidContent(_("The accents of %s are garbled. Save the file as CSV UTF-8.") % value[:40])
+
+
+def _fingerprint(key: str, values: list[str]) -> int:
+    """Equal for one phone and one message, whatever its case, accents and spacing."""
+    text = " ".join(fold(" \0 ".join([key, *values])).split())
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import IO
 
 from babel import Locale
 from django.utils.translation import gettext as _
 
-from conversations.services.campaigns.phone_cells import heading_rank, heading_words, looks_like_phone
+from conversations.services.campaigns.columns import VAGUE, Column, heading_rank, heading_words
+from conversations.services.campaigns.phone_cells import looks_like_phone
 from conversations.services.refusals import Invalid
 from conversations.services.spreadsheets import sheets
-from conversations.services.spreadsheets.sheets import Row, Sheet
+from conversations.services.spreadsheets.sheets import Row, Sheet, cell_at
 
 SAMPLE_ROWS = 50
+# A download puts cells past the last heading under this one, so that their row stays out until it is mended.
+SURPLUS_HEADING = "surplus_value"
 
 
 @dataclass(frozen=True)
 class Table:
     sheet: Sheet
     heading_row: Row  # Numbered 0 when the file has no headings; its columns are then A, B, C
-    phone_columns: list[int]  # The likeliest. Several when nothing tells them apart
+    has_phones: bool  # A heading says so
+    sample: list[Row]  # The first rows under the headings
 
     def rows(self) -> Iterator[Row]:
         for count, row in enumerate(self.sheet.rows(), start=1):
@@ -32,8 +37,21 @@ class Table:
     def headings(self) -> list[str]:
         return self.heading_row.cells
 
+    @property
+    def columns(self) -> list[Column]:
+        return [
+            Column(index, heading, [cell for row in self.sample if (cell := cell_at(row.cells, index))])
+            for index, heading in enumerate(self.headings)
+        ]
+
+    @cached_property
+    def _surplus_columns(self) -> list[int]:
+        return [index for index, heading in enumerate(self.headings) if heading == SURPLUS_HEADING]
+
     def is_shifted(self, row: Row) -> bool:
         """A note in a column with no heading is fine, as Excel then makes every line as long."""
+        if any(cell_at(row.cells, column) for column in self._surplus_columns):
+            return True
         return row.fields > self.heading_row.fields and len(row.cells) > len(self.headings)
 
 
@@ -48,7 +66,7 @@ def find_table(
     tables = [table for sheet in found if (table := _table_of(sheet, phone_heading))]
     if not tables:
         raise sheets.unreadable(_("The file has no rows to send to."))
-    lists = [table for table in tables if table.phone_columns]
+    lists = [table for table in tables if table.has_phones]
     if len(lists) > 1:
         names = ", ".join(table.sheet.name for table in lists)
         raise Invalid("sheet", _("Several sheets hold phones: %s. Name the sheet to use.") % names)
@@ -59,15 +77,15 @@ def _open(file: IO[bytes], locale: Locale) -> list[Sheet]:
     """By its first bytes, since names lie."""
     data = file.read(sheets.MAX_FILE_BYTES + 1)
     # The readers take over 10 MB, so only a process that is given a file loads them.
-    from conversations.services.spreadsheets import delimited, workbooks
+    from conversations.services.spreadsheets import delimited, xls, xlsx
     from conversations.services.spreadsheets.cell_formats import CellFormats
 
     if len(data) > sheets.MAX_FILE_BYTES:
         raise sheets.too_large(_("The file is over %d MB.") % (sheets.MAX_FILE_BYTES >> 20))
     if data.startswith(b"PK\x03\x04"):
-        return workbooks.read_xlsx(data, CellFormats(locale))
+        return xlsx.read(data, CellFormats(locale))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        return workbooks.read_xls(data, CellFormats(locale))
+        return xls.read(data, CellFormats(locale))
     return [delimited.read(data, looks_like_phone)]
 
 
@@ -81,7 +99,7 @@ def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
         below = {column for number, columns in phones.items() if number > row.number for column in columns}
         said = [100 if named and heading_words(cell) == named else heading_rank(cell) for cell in row.cells]
         return [
-            (column in below, rank) if rank > 1 or (column in below and rank) else (False, 0)
+            (column in below, rank) if rank > VAGUE or (column in below and rank) else (False, 0)
             for column, rank in enumerate(said)
         ]
 
@@ -102,12 +120,11 @@ def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
     )
     if heading is None:
         letters = [sheets.column_letter(i) for i in range(max((len(row.cells) for row in sample), default=0))]
-        return Table(sheet, Row(0, letters), []) if sample else None
+        return Table(sheet, Row(0, letters), False, sample) if sample else None
     if heading is sample[-1] and len(sample) < SAMPLE_ROWS:
         return None
-    best = max(ranks(heading))
-    columns = [column for column, rank in enumerate(ranks(heading)) if rank == best and best[1]]
-    return Table(sheet, heading, columns)
+    below = [row for row in sample if row.number > heading.number]
+    return Table(sheet, heading, bool(max(ranks(heading))[1]), below)
 
 
 def _width(row: Row) -> int:

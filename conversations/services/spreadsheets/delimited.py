@@ -19,10 +19,19 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ";,\t|"
 SAMPLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r"sep=(.)\s*")  # Excel obeys it, and does not count it as a row.
+# Many business systems export a web page, a web archive or XML under the name of an .xls file.
+_MARKUP = re.compile(
+    rb"\W*(MIME-Version:|<(\?xml|!doctype|!--|html|head|meta|link|style|body|div|span|p|h\d|workbook)\b)"
+    rb"|[^\r\n]*<table\b",
+    re.IGNORECASE,
+)
 
 
 def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
     """The separator is the one under which most rows have a cell of the kind that the caller is after."""
+    if _MARKUP.match(data[:1000].replace(b"\0", b"")):  # Without its zeros, UTF-16 matches too.
+        words = _("This file is a web page or XML, whatever its name. Open it in Excel and save it as .xlsx.")
+        raise unreadable(words)
     encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise unreadable(_("This is not a CSV or Excel file."))

@@ -1,6 +1,7 @@
 """What every kind of file is read into, and the limits that hold for all of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,6 +39,10 @@ def tidy(cells: list[str]) -> list[str]:
     return cells
 
 
+def cell_at(cells: Sequence[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
 def column_letter(index: int) -> str:
     from openpyxl.utils import get_column_letter  # Large, and most processes never need it
 
@@ -55,3 +60,18 @@ def too_large(message: str) -> Refusal:
 
 def unreadable(message: str) -> Refusal:
     return Invalid("file", message, code="unreadable_file")
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """A damaged workbook fails in the libraries with any kind of exception."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except Exception:
+        words = _(
+            "This workbook is damaged, has a password, or is not Excel's. Save it as .xlsx or CSV, "
+            "with no password."
+        )
+        raise unreadable(words) from None

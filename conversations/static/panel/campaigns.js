@@ -1,4 +1,4 @@
-// The campaign forms: the chosen template's text, confirmations, and no start from a stale preview.
+// The campaign forms: the chosen template's text, joining columns, confirmations, and no start from a stale preview.
 
 const templates = document.querySelector("select[name=template]");
 const numbers = document.querySelector("select[name=whatsapp_account_id]");
@@ -15,21 +15,49 @@ if (templates) {
   showTemplate();
 }
 
-document.querySelector("select[name=phone]")?.form.addEventListener("input", () => {
-  for (const button of document.querySelectorAll("#launch button")) button.disabled = true;
-  document.getElementById("unsaved")?.removeAttribute("hidden");
+const columns = document.getElementById("columns");
+const unsaved = document.getElementById("unsaved");
+
+function noteUnsavedColumns() {
+  for (const button of document.querySelectorAll("#launch button, [data-sends]")) button.disabled = true;
+  unsaved.hidden = false;
+}
+
+columns?.addEventListener("input", noteUnsavedColumns);
+if (unsaved && !unsaved.hidden) noteUnsavedColumns();
+
+columns?.addEventListener("click", ({ target }) => {
+  const name = target.closest("[data-insert]")?.dataset.insert;
+  if (!name) return;
+  const text = target.closest(".source").querySelector("input");
+  text.setRangeText(`{${name}}`, text.selectionStart, text.selectionEnd, "end");
+  text.focus();
+  noteUnsavedColumns();
+});
+
+// The second half of a double click would repeat the request, or hit the button that replaced this one.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
 
 function showBusy(form, busy) {
-  form.querySelector("button").disabled = busy;
-  form.querySelector(".spinner").hidden = !busy;
+  const spinner = form.querySelector(".spinner");
+  spinner.hidden = !busy;
+  spinner.previousElementSibling.disabled = busy;
 }
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.dataset.confirm && !confirm(form.dataset.confirm)) event.preventDefault();
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  // "Send now" skips validation, and a half-typed time would be sent as an empty one.
+  const deadline = form.elements.not_after;
+  if ((deadline && !deadline.reportValidity()) || (question && !confirm(question))) event.preventDefault();
   else if (form.querySelector(".spinner")) showBusy(form, true);
 });
 
 // The Back button brings a page back as it was left.
 addEventListener("pageshow", () => document.querySelectorAll("form:has(.spinner)").forEach((form) => showBusy(form, false)));
+
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(name, () => document.getElementById("outdated")?.removeAttribute("hidden"));
+}

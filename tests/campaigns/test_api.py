@@ -1,20 +1,13 @@
 import csv
 import io
-from datetime import datetime
-
-import pytest
+from datetime import timedelta
 
 from conversations import clock
-from conversations.models import AuditEntry, Campaign, WhatsAppAccount
-from tests.campaigns.support import draft, people, recipients, run, upload
+from conversations.models import AuditEntry
+from tests.campaigns.support import draft, people, reached, recipients, run, started, upload
 from tests.support.api import Api, checked
-from tests.support.panel import PanelClient
 
 FILE = "nombre;teléfono\n=Begoña;0990000108\nLuis;5,9399E+11\n".encode("cp1252")
-
-
-def signed_in(shop, role="supervisor"):
-    return PanelClient(shop.tenant, shop.add_staff(role).user)
 
 
 def table(response):
@@ -76,44 +69,54 @@ def test_the_api_names_the_field_at_fault(shop):
         assert checked(Api(shop.key).client.post("/api/v1/campaigns", fields), status)["field"] == field
 
 
-def test_the_panel_asks_for_columns_that_it_cannot_tell(shop):
-    client = signed_in(shop)
-    fields = {"file": upload("a,b\n<b>Ana</b>,0990000001"), "template": shop.template("pedido_enviado").id}
-    path = client.post("/campaigns/new/", fields).url
-    assert "Choose the column" in client.get(path).text
-    assert "no one to send to" in client.post(path + "start/", follow=True).text
-    page = client.post(
-        path + "mapping/", {"phone": 1, "column": [0, "fixed"], "fixed": ["", "A-1"]}, follow=True
-    )
-    assert "Hola &lt;b&gt;Ana&lt;/b&gt;, tu pedido A-1 ya" in page.text
+def test_a_program_may_name_the_version_that_it_read(shop):
+    api, path = Api(shop.key), f"/campaigns/{draft(shop, people(1)).id}"
+    read = api.get(path)["version"]
+    changed = api.post(path + "/mapping", 200, mapping={"1": {"value": "Hola"}}, version=read)["version"]
+    assert api.post(path + "/start", 409, version=read)["code"] == "stale"
+    assert api.post(path + "/start", version=changed)["status"] == "running"
 
 
-def test_the_panel_says_when_a_test_has_to_wait(shop):
-    client, path = signed_in(shop), f"/campaigns/{draft(shop, people(1)).id}/test/"
-    assert "on its way to +593990000077" in client.post(path, {"to": "0990000077"}, follow=True).text
-    WhatsAppAccount.objects.update(paused_at=clock.now())
-    assert "waits, as the number is paused" in client.post(path, {"to": "0990000077"}, follow=True).text
+def test_the_times_of_a_campaign_can_change(shop):
+    api, path = Api(shop.key), f"/campaigns/{draft(shop, people(1)).id}"
+
+    def day(n):
+        return clock.on_wire(today + timedelta(days=n))
+
+    def times(action, status, **body):
+        answer = api.post(f"{path}/{action}", status, **body)
+        return answer["status"], answer["starts_at"], answer["not_after"]
+
+    today = clock.now()
+    assert api.post(path + "/schedule", 409, send_at=day(1))["code"] == "not_running"
+    assert times("start", 202, send_at=day(1)) == ("scheduled", day(1), day(4))
+    assert times("schedule", 200, send_at=day(5)) == ("scheduled", day(5), day(8))
+    assert times("schedule", 200, not_after=day(6)) == ("scheduled", day(5), day(6))
+    assert api.post(path + "/schedule", 400, send_at=day(7))["field"] == "not_after"
+    api.post(path + "/pause", 200)
+    assert times("schedule", 200, send_at=day(2)) == ("paused", day(2), day(6))
 
 
-def test_the_panel_schedules_in_the_users_time_zone(shop):
-    shop.tenant.time_zone = "America/Guayaquil"
-    shop.tenant.save()
-    client, path = signed_in(shop), f"/campaigns/{draft(shop, people(1)).id}/start/"
-    for wrong in ("", "mañana", "2020-01-01T09:00", "9999-12-31T23:59"):
-        assert "still to come" in client.post(path, {"when": "later", "send_at": wrong}, follow=True).text
-    client.post(path, {"when": "later", "send_at": "2099-01-01T09:00"})
-    assert Campaign.objects.get().starts_at == datetime.fromisoformat("2099-01-01T14:00Z")
-    client.post(path, {"when": "now"})
-    assert Campaign.objects.get().status == "running"
+def test_failed_rows_are_listed_and_resent(world, shop, other_shop):
+    def resend(api, answer, **body):
+        return checked(api.call("POST", path + "/resend", {"status": "failed", **body}), answer)
 
+    world.meta.add_fault("error", code=131026, count=3)
+    api, path = Api(shop.key), f"/campaigns/{started(shop, 3).id}"
+    run(world)
+    first = api.get(path + "/rows", status="failed", limit=2)
+    second = api.get(path + "/rows", status="failed", cursor=first["next_cursor"])
+    listed = [(row["row"], row["error_code"]) for row in first["rows"] + second["rows"]]
+    assert (listed, second["next_cursor"]) == ([(n, "undeliverable") for n in (2, 3, 4)], None)
 
-@pytest.mark.parametrize(("role", "status"), [("staff", 403), ("supervisor", 404)])
-def test_the_panel_shuts_out_staff_and_other_tenants(shop, other_shop, role, status):
-    path = f"/campaigns/{draft(shop, people(1)).id}/"
-    client = signed_in(shop if role == "staff" else other_shop, role)
-    for tail in ("", "rejected.csv", "results.csv"):
-        assert client.get(path + tail).status_code == status
-    for action in ("mapping", "test", "start", "pause", "cancel", "discard"):
-        assert client.post(f"{path}{action}/").status_code == status
-    for page in ("/campaigns/", "/campaigns/new/", "/reports/", "/reports/times.csv"):
-        assert client.get(page).status_code == (403 if role == "staff" else 200)
+    Api(other_shop.key).get(path + "/rows", 404, status="failed")
+    resend(Api(other_shop.key), 404)
+    assert resend(api, 409, count=2)["code"] == "stale"
+    for wrong in ({"status": "read"}, {"rows": 3}, {"rows": ["3"]}, {"rows": [2**40]}):
+        assert resend(api, 400, **wrong)["field"] in wrong
+    for _ in range(2):
+        progress = resend(api, 202, rows=[3])["progress"]
+        assert (progress["waiting"], progress["failed"]) == (1, 2)
+    run(world)
+    assert reached(shop) == {"02": 1}
+    assert api.get(path)["totals"] == {"sent": 1, "delivered": 1, "read": 1}
