@@ -43,22 +43,31 @@ def present(table: Table) -> dict[str, Any]:
         if table.columns[series[0]].unit == "percent"
         else highest or 1
     )
-    rows = [
-        [
+
+    def cells(row: list[Any], *, with_bars: bool) -> list[dict[str, Any]]:
+        """A campaign's id is not shown. It makes the row's name a link."""
+        campaign_id = next(
+            (value for value, column in zip(row, table.columns, strict=True) if column.unit == "campaign"),
+            None,
+        )
+        return [
             {
                 "text": cell_text(value, column.unit),
                 "label": column.label,
                 "unit": column.unit,
-                "share": f"{100 * value / top:.1f}" if column.charted and value and not is_by_day else "",
+                "share": f"{100 * value / top:.1f}" if column.charted and value and with_bars else "",
                 "series": series.index(index) if column.charted else None,
+                "campaign_id": None if index else campaign_id,
             }
             for index, (value, column) in enumerate(zip(row, table.columns, strict=True))
+            if column.unit != "campaign"
         ]
-        for row in table.rows
-    ]
+
     return {
         "table": table,
-        "rows": rows,
+        "columns": [column for column in table.columns if column.unit != "campaign"],
+        "rows": [cells(row, with_bars=not is_by_day) for row in table.rows],
+        "total": cells(table.total, with_bars=False) if table.total else None,
         "chart": _day_chart(table, series, heights, top) if is_by_day else None,
     }
 

@@ -17,7 +17,7 @@ OPTS_OUT, ONLY_ASKS = "+593990000001", "+593990000002"
 
 def spreadsheet():
     good = [f"Begoña {n};099{n:07};05/01/2027" for n in range(1, PEOPLE + 1)]
-    bad = ["Repetida;+593 99 000 0003;06/01/2027", "Arruinado;5,9399E+11;06/01/2027"]
+    bad = ["Begoña 3;+593 99 000 0003;05/01/2027", "Arruinado;5,9399E+11;06/01/2027"]
     lines = ["Citas de enero;;", "", "NOMBRE;Teléfono;Fecha", *good, *bad]
     return {"name": "citas.csv", "mimeType": "text/csv", "buffer": "\r\n".join(lines).encode("cp1252")}
 
@@ -57,18 +57,16 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
     summary = page.locator("#summary").inner_text()
     assert summary.split() == ["2,999", "Recipients", "1", "Rejected", "1", "Repeated", "1", "Opted", "out"]
     expect(page.locator("#previews")).to_contain_text("Hola Begoña 2, te recordamos tu cita del 05/01/2027")
-    left_out = download(page, page.get_by_role("link", name="Download these rows"))
-    assert [row[3] for row in left_out[1:]] == ["4", "3004", "3005"]
+    left_out = download(page, page.get_by_role("link", name="Download the rows to mend"))
+    assert [row[3] for row in left_out[1:]] == ["3005"]
 
     page.get_by_label("Your phone").fill("098 000 0077")
     page.get_by_role("button", name="Send me a test").click()
-    eventually(
-        lambda: [line for line in stack.meta.log() if line["body"]["to"].endswith("980000077")], timeout=60
-    )
+    expect(page.locator("#test")).to_contain_text("reached +593980000077", timeout=60_000)
 
     with page.expect_request("**/start/") as start:
         page.get_by_role("button", name="Send now").click()
-    assert page.request.fetch(start.value).ok  # Case 19: a second start
+    assert page.request.fetch(start.value).ok  # A second start
     address = page.url
     page.goto("about:blank")
 
@@ -106,5 +104,8 @@ def test_a_campaign_from_excel_through_a_killed_worker_and_its_reports(stack, ch
     assert [sum(int(row[n]) for row in by_author[1:]) for n in range(1, 6)] == [2, 1, 1, 1, PEOPLE - 1]
     page.get_by_role("link", name="Billing").click()
     billed = download(page, page.locator("#billing-categories").get_by_role("link", name="CSV"))
-    assert billed == [["Category", "Billable messages"], ["utility", str(len(reached))]]
+    assert billed == [
+        ["Category", "Billable messages", "With no rate"],
+        ["utility", *[str(len(reached))] * 2],
+    ]
     assert not faults

@@ -2,12 +2,13 @@
 
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
 
 from conversations.db.changes import transaction
-from conversations.models import Attempt, AuditEntry, Conversation, Event, Notification, PriceRate
+from conversations.models import Attempt, AuditEntry, Campaign, Conversation, Event, Notification, PriceRate
 from conversations.models.notifications import Kind
 from conversations.services import conversation_actions, notifications, replies
 from conversations.services.arguments import Arguments
@@ -16,6 +17,7 @@ from conversations.services.reports import catalogue
 from conversations.services.reports.periods import Period
 from tests.campaigns.support import draft, feed, people, run
 from tests.support.api import Api
+from tests.support.panel import PanelClient
 from tests.support.world import incoming
 
 
@@ -95,6 +97,57 @@ def test_the_service_reports(shop, march):
     ]
 
 
+@pytest.mark.parametrize("first_day", [1, 12])
+def test_a_first_response_runs_from_the_oldest_message_that_was_ignored(shop, first_day):
+    def writes(when):
+        with at(when):
+            shop.post(shop.change(messages=[incoming()]))
+        return Conversation.objects.get().id
+
+    chat = writes("08 09:00")
+    with at("08 09:30"):
+        conversation_actions.resolve(shop.agent, chat)
+    for when in ("10 09:00", "10 10:00", "12 12:00"):
+        writes(when)
+    with at("12 12:05"):
+        replies.reply(shop.add_staff(), chat, Arguments({"text": "Perdón"}))
+    times = rows(shop, "times", date(2026, 3, first_day), date(2026, 3, 12))
+    assert times[0][:3] == [
+        "First response, people",
+        1,
+        timedelta(days=2, hours=3, minutes=5).total_seconds(),
+    ]
+
+
+def test_reactions_stop_words_and_undone_resolves_count_for_nothing(shop):
+    shop.configure(confirm_consent=False)
+    shop.write("BAJA")
+    shop.post(
+        shop.change(messages=[incoming(type="reaction", reaction={"message_id": "wamid.X", "emoji": "👍"})])
+    )
+    assert not any(any(row[1:]) for row in rows(shop, "conversations"))
+    chat = shop.write().id
+    conversation_actions.resolve(shop.agent, chat)
+    conversation_actions.reopen(shop.agent, chat)
+    assert [sum(row[n] for row in rows(shop, "conversations")) for n in (1, 2)] == [1, 0]
+
+
+def test_campaigns_of_one_name_are_told_apart_and_opt_outs_are_no_failures(world, shop):
+    shop.configure(confirm_consent=False)
+    two, one = (controls.start(shop.agent, draft(shop, people(count), name="Citas").id) for count in (2, 1))
+    shop.write("BAJA")
+    run(world)
+    found = Api(shop.key).get("/reports", name="campaigns")["rows"]
+    assert [
+        [row[key] for key in ("campaign_id", "messages", "failed", "opted_out", "read_rate")] for row in found
+    ] == [
+        [str(two.id), 1, 0, 1, 100.0],
+        [str(one.id), 0, 0, 1, None],
+    ]
+    page = PanelClient(shop.tenant, shop.add_staff("supervisor").user).get("/reports/?section=delivery").text
+    assert f'/campaigns/{one.id}/">Citas' in page and found[0]["start"] in page
+
+
 def test_a_day_of_23_hours_is_one_day(shop):
     shop.tenant.time_zone = "America/Santiago"
     period = Period(shop.tenant, date(2026, 9, 6), date(2026, 9, 6))
@@ -119,10 +172,10 @@ def sent(world, shop, other_shop):
 
 def test_the_delivery_reports(shop, sent):
     assert rows(shop, "templates") == [
-        ["promocion (es)", 4, 3, 2, 1, 75.0, 50.0],
-        ["seguimiento (es)", 2, 2, 2, 0, 100.0, 100.0],
+        ["promocion (es)", 4, 3, 2, 1, 75.0, 50.0, 0],
+        ["seguimiento (es)", 2, 2, 2, 0, 100.0, 100.0, 0],
     ]
-    assert rows(shop, "campaigns") == [["=Enero", 4, 3, 2, 1, 75.0, 50.0]]
+    assert [row[:8] for row in rows(shop, "campaigns")] == [["=Enero", 4, 3, 2, 1, 75.0, 50.0, 0]]
     assert [row[1:] for row in rows(shop, "failures")] == [["undeliverable", 1]]
 
 
@@ -133,7 +186,7 @@ def test_the_billing_reports_show_money_only_at_entered_rates(shop, other_shop, 
         )
 
     rate("utility", "", "9", tenant=other_shop.tenant)
-    assert rows(shop, "billing-categories") == [["marketing", 3], ["utility", 2]]
+    assert rows(shop, "billing-categories") == [["marketing", 3, 3], ["utility", 2, 2]]
     rate("marketing", "", "0.5")
     rate("marketing", "593", "0.06", date(2025, 1, 1))
     rate("marketing", "593", "0.074")
@@ -147,17 +200,28 @@ def test_the_billing_reports_show_money_only_at_entered_rates(shop, other_shop, 
         [str(shop.api_key), 4, Decimal("0.2228"), 0],
         ["Staff, with no key", 1, None, 1],
     ]
-    assert rows(shop, "billing-campaigns") == [["=Enero", 3, Decimal("0.222"), 0]]
 
-    api = Api(shop.key)
+    api, campaign = Api(shop.key), Campaign.objects.get(tenant=shop.tenant)
+    start = f"{campaign.starts_at.astimezone(ZoneInfo(shop.tenant.time_zone)):%Y-%m-%d %H:%M}"
     assert api.get("/reports", name="billing-campaigns")["rows"] == [
-        {"name": "=Enero", "billable": 3, "cost_usd": "0.222", "unpriced": 0}
+        {
+            "name": "=Enero",
+            "billable": 3,
+            "cost_usd": "0.222",
+            "unpriced": 0,
+            "start": start,
+            "campaign_id": str(campaign.id),
+        }
     ]
+    total = api.get("/reports", name="billing-categories")["total"]
+    assert total == {"name": "Total", "billable": 5, "cost_usd": "0.2228", "unpriced": 1}
+    page = PanelClient(shop.tenant, shop.add_staff("supervisor").user).get("/reports/?section=billing").text
+    assert "no rate fits, in: utility." in page and "0.2228" in page.partition("<tfoot>")[2]
     file = api.client.get("/api/v1/reports?name=billing-campaigns&format=csv").getvalue()
-    assert (
-        file.decode()
-        == '\ufeffCampaign;Billable messages;Cost in USD;With no rate\r\n\'=Enero;3;"0,222";0\r\n'
-    )
+    assert file.decode().splitlines() == [
+        "\ufeffCampaign;Billable messages;Cost in USD;With no rate;Start;campaign_id",
+        f"""'=Enero;3;"0,222";0;{start};{campaign.id}""",
+    ]
     assert AuditEntry.objects.filter(action="exported", tenant=shop.tenant).count() == 1
 
 

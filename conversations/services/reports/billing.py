@@ -1,7 +1,7 @@
 """The messages that Meta's receipts say were charged, and their cost at the rates that an admin entered."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,10 +10,10 @@ from django.db.models import Sum
 from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
-from conversations.models import ApiKey, Campaign, PriceRate
-from conversations.services.reports.names import names_of
+from conversations.models import PriceRate
+from conversations.services.reports import names
 from conversations.services.reports.periods import DAY, Period
-from conversations.services.reports.tables import Column, Table
+from conversations.services.reports.tables import Column, Table, largest_first
 
 
 class _Charge(NamedTuple):
@@ -24,32 +24,34 @@ class _Charge(NamedTuple):
     rate: PriceRate | None
 
 
+class _Grouping(NamedTuple):
+    field: str  # Of a charge
+    heading: str
+    labels: names.Labels
+    detail_columns: Sequence[Column] = ()
+
+
 def billing(period: Period) -> list[Table]:
     charges = list(_charges(period))
-    keys = names_of(ApiKey, (charge.api_key_id for charge in charges)) | {None: _("Staff, with no key")}
-    campaigns = names_of(Campaign, (charge.campaign_id for charge in charges))
     in_campaigns = [charge for charge in charges if charge.campaign_id]
+    categories = {charge.category: [charge.category or "-"] for charge in charges}
+    keys = names.of_keys(charge.api_key_id for charge in charges) | {None: [_("Staff, with no key")]}
+    campaigns = names.of_campaigns(period, (charge.campaign_id for charge in charges))
     return [
         _table(
             "billing-categories",
             _("Billable by category"),
-            _("Category"),
             charges,
-            lambda c: (None, c.category or "-"),
+            _Grouping("category", _("Category"), categories),
         ),
         _table(
-            "billing-keys",
-            _("Billable by API key"),
-            _("API key"),
-            charges,
-            lambda c: (c.api_key_id, keys.get(c.api_key_id, "-")),
+            "billing-keys", _("Billable by API key"), charges, _Grouping("api_key_id", _("API key"), keys)
         ),
         _table(
             "billing-campaigns",
             _("Billable by campaign"),
-            _("Campaign"),
             in_campaigns,
-            lambda c: (c.campaign_id, campaigns.get(c.campaign_id, "-")),
+            _Grouping("campaign_id", _("Campaign"), campaigns, names.campaign_columns()),
         ),
     ]
 
@@ -75,29 +77,47 @@ def _charges(period: Period) -> Iterator[_Charge]:
             yield _Charge(category, api_key_id, campaign_id, count, best)
 
 
-def _table(
-    name: str, title: str, label: str, charges: list[_Charge], group: Callable[[_Charge], tuple[Any, str]]
-) -> Table:
+def _table(name: str, title: str, charges: list[_Charge], by: _Grouping) -> Table:
     currencies = sorted({charge.rate.currency for charge in charges if charge.rate})
-    columns = [Column("name", label, "text"), Column("billable", _("Billable messages"), charted=True)]
-    if currencies:
-        columns += [Column(f"cost_{code.lower()}", _("Cost in %s") % code, "money") for code in currencies]
-        columns.append(Column("unpriced", _("With no rate")))
+    columns = [
+        Column("name", by.heading, "text"),
+        Column("billable", _("Billable messages"), charted=True),
+        *(Column(f"cost_{code.lower()}", _("Cost in %s") % code, "money") for code in currencies),
+        Column("unpriced", _("With no rate")),
+        *by.detail_columns,
+    ]
     groups = defaultdict(list)
     for charge in charges:
-        groups[group(charge)].append(charge)
-    rows: list[list[Any]] = []
-    for (_id, shown), own in groups.items():
-        costs = [
-            [c.rate.price * c.messages for c in own if c.rate and c.rate.currency == code]
-            for code in currencies
-        ]
-        money = [
-            *(sum(parts, Decimal()).normalize() if parts else None for parts in costs),
-            sum(c.messages for c in own if not c.rate),
-        ]
-        rows.append([shown, sum(charge.messages for charge in own), *(money if currencies else [])])
+        groups[getattr(charge, by.field)].append(charge)
+    rows = []
+    for key, own in groups.items():
+        label, *details = by.labels.get(key, ["-"])
+        rows.append([label, *_sums(own, currencies), *details])
     note = _(
         "Delivered messages that Meta's receipts mark as charged. Costs use the rates that an admin entered."
     )
-    return Table(name, title, note, columns, sorted(rows, key=lambda row: (-row[1], row[0])))
+    total = [_("Total"), *_sums(charges, currencies), *[None] * len(by.detail_columns)]
+    return Table(
+        name, title, note, columns, largest_first(rows), total=total, warning=_missing_rates(charges)
+    )
+
+
+def _sums(charges: list[_Charge], currencies: list[str]) -> list[Any]:
+    """The messages, their cost in each currency, and those of them that have no rate."""
+    costs = [
+        [c.rate.price * c.messages for c in charges if c.rate and c.rate.currency == code]
+        for code in currencies
+    ]
+    return [
+        sum(charge.messages for charge in charges),
+        *(sum(parts, Decimal()).normalize() if parts else None for parts in costs),
+        sum(charge.messages for charge in charges if not charge.rate),
+    ]
+
+
+def _missing_rates(charges: list[_Charge]) -> str:
+    categories = sorted({charge.category or "-" for charge in charges if not charge.rate})
+    words = _(
+        "The cost leaves out messages that no rate fits, in: %s. An admin can add one under Price rates."
+    )
+    return words % ", ".join(categories) if categories else ""

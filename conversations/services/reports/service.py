@@ -2,23 +2,25 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from math import ceil
 from statistics import median
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from conversations import clock
-from conversations.models import Message
+from conversations.models import Conversation, Message
 from conversations.models.notifications import NOT_AN_ANSWER, Kind
 from conversations.services.reports.periods import Period
 from conversations.services.reports.tables import Column, Table
 from conversations.services.window import WINDOW
 
 LATEST_RESPONSE = timedelta(days=7)  # How far past a period we look for the answers to what began in it
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 # What the Business app sent has no notification.
 _WENT_OUT = Q(direction="outbound") & ~Q(notification__status__in=NOT_AN_ANSWER) & ~Q(message_type="reaction")
 _IS_REPLY = _WENT_OUT & (Q(notification__kind=Kind.REPLY) | Q(notification__isnull=True))
@@ -30,7 +32,23 @@ class _Thread:
     last_customer_at: datetime | None = None  # None once resolved
     is_awaiting: bool = False
     opened_at: datetime | None = None  # Until its first response
+    waiting_since: datetime | None = None  # Their oldest message since the last reply or resolve
     handoff_at: datetime | None = None
+
+
+def _already_waiting(period: Period) -> dict[UUID, _Thread]:
+    """Customers who write in the period, and whose last messages before the pass were never answered."""
+    earlier = Message.objects.filter(occurred_at__lt=period.start - WINDOW)
+    answers = earlier.filter(_IS_REPLY | _IS_RESOLVE, conversation=OuterRef(OuterRef("id")))
+    answered_at = Coalesce(
+        Subquery(answers.order_by("-occurred_at").values("occurred_at")[:1]), Value(_LONG_AGO)
+    )
+    unanswered = earlier.filter(conversation=OuterRef("id"), needs_reply=True, occurred_at__gt=answered_at)
+    writers = Conversation.objects.filter(
+        id__in=period.messages().filter(needs_reply=True).values("conversation")
+    )
+    found = writers.values_list("id", Subquery(unanswered.order_by("occurred_at").values("occurred_at")[:1]))
+    return {key: _Thread(waiting_since=since) for key, since in found if since}
 
 
 class _Tally:
@@ -38,7 +56,7 @@ class _Tally:
         self.period = period
         self.counts: Counter[tuple[date, str]] = Counter()
         self.waits: dict[tuple[str, str], list[int]] = defaultdict(list)
-        threads: dict[UUID, _Thread] = defaultdict(_Thread)
+        threads: dict[UUID, _Thread] = defaultdict(_Thread, _already_waiting(period))
         actions = period.messages().filter(_IS_RESOLVE, direction="internal")
         for at, author, payload in actions.values_list("occurred_at", "author", "payload").iterator():
             self._count(at, "resolved")
@@ -80,14 +98,15 @@ class _Tally:
             self._count(at, "opened")
             thread.opened_at = at
         thread.last_customer_at, thread.is_awaiting = at, True
+        thread.waiting_since = thread.waiting_since or at
 
     def _we_reply(self, thread: _Thread, at: datetime, author: str) -> None:
-        if thread.opened_at:
-            self._time("first_response", author, thread.opened_at, at, counted_at=thread.opened_at)
+        if thread.opened_at and thread.waiting_since:
+            self._time("first_response", author, thread.waiting_since, at, counted_at=thread.opened_at)
         if thread.handoff_at and author == Message.Author.HUMAN:
             self._time("after_handoff", author, thread.handoff_at, at, counted_at=thread.handoff_at)
             thread.handoff_at = None
-        thread.opened_at, thread.is_awaiting = None, False
+        thread.opened_at, thread.waiting_since, thread.is_awaiting = None, None, False
 
     def _count(self, at: datetime, what: str) -> None:
         self.counts[self.period.day_of(at), what] += 1

@@ -12,7 +12,7 @@ from conversations.services.shapes import Json
 class Column:
     key: str
     label: str
-    unit: Literal["text", "day", "count", "seconds", "percent", "money"] = "count"
+    unit: Literal["text", "day", "count", "seconds", "percent", "money", "campaign"] = "count"
     charted: bool = False
 
 
@@ -24,6 +24,10 @@ class Table:
     columns: list[Column]  # The first names each row
     rows: list[list[Any]]
     stacked: bool = False  # The charted columns are parts of a whole
+    total: list[Any] | None = (
+        None  # A row that sums the others. The CSV leaves it out, so its columns can be summed
+    )
+    warning: str = ""
 
     def with_headings(self) -> Iterator[list[Any]]:
         marks = {"seconds": " (s)", "percent": " (%)"}
@@ -32,10 +36,17 @@ class Table:
 
     def as_json(self) -> Json:
         keys = [column.key for column in self.columns]
-        return {
-            "name": self.name,
-            "rows": [dict(zip(keys, map(_on_wire, row), strict=True)) for row in self.rows],
-        }
+
+        def named(row: list[Any]) -> Json:
+            return dict(zip(keys, map(_on_wire, row), strict=True))
+
+        total = {"total": named(self.total)} if self.total else {}
+        return {"name": self.name, "rows": [named(row) for row in self.rows], **total}
+
+
+def largest_first(rows: list[list[Any]]) -> list[list[Any]]:
+    """By their second column, and then by what they show, so that the order is the same each time."""
+    return sorted(rows, key=lambda row: (-row[1], list(map(str, row))))
 
 
 def _on_wire(value: Any) -> Any:
