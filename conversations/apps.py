@@ -7,5 +7,4 @@ class ConversationsConfig(AppConfig):
 
     def ready(self) -> None:
         # They connect their receivers.
-        from conversations.db import time_loader  # noqa: F401
         from conversations.signin import former_addresses, sessions, trail  # noqa: F401

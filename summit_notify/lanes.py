@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection
 
-from conversations.db.lending import job_connection
+from conversations.db.pool import release_connection, use_pool
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
 from conversations.outbound.deadlines import meet_deadlines
@@ -67,6 +67,7 @@ class Lanes:
 
     def start(self) -> None:
         allow_open_files()
+        use_pool()
         for job in self._jobs:
             for _ in range(job.threads):
                 thread = threading.Thread(target=self._run, args=(job,), name=str(job.lane), daemon=True)
@@ -104,8 +105,10 @@ def _guarded(lane: Lane, step: Step) -> bool | None:
     """None after a fault, which the lane outlives."""
     began = time.monotonic()
     try:
-        with job_connection():
+        try:
             more = step()
+        finally:
+            release_connection()
     except Exception as error:
         if isinstance(error, Error):  # A database's own text may quote a customer.
             logger.warning("The %s lane met a database error (%s) and will retry", lane, type(error).__name__)

@@ -14,7 +14,7 @@ from typing import Any
 from django.conf import settings
 from granian.rsgi._impl._sync import SyncRSGIApp, SyncRSGIHTTPProtocol
 
-from conversations.db.lending import REQUEST_CONNECTIONS
+from conversations.db.pool import REQUEST_CONNECTIONS
 from conversations.panel import idle_polls
 from summit_notify import gateway
 from summit_notify.bodies import CHUNK_BYTES, promised_size

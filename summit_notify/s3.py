@@ -12,7 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 
 
 @contextmanager

@@ -55,9 +55,11 @@ def load() -> Any:
 
     # Models can be imported only once that has set Django up.
     # isort: split
+    from conversations.db.pool import use_pool
     from conversations.services import key_usage
     from summit_notify.reception import Reception
 
+    use_pool()
     impl.SyncRSGIApp = Reception  # type: ignore[misc]
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
     if not settings.REDIS_URL:

@@ -21,6 +21,7 @@ DATABASES: dict[str, dict[str, Any]]
 if environment.text("DATABASE_URL"):
     _generated: dict[str, str] = {}
     DATABASES = {"default": environment.postgresql("DATABASE_URL")}
+    DATABASES["default"]["ENGINE"] = "conversations.db.postgresql"
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
         # A server that vanishes, as in a failover, would else be waited on for up to two hours.
@@ -29,11 +30,6 @@ if environment.text("DATABASE_URL"):
         "keepalives_count": 4,
         "tcp_user_timeout": 30_000,
         "prepare_threshold": 1,
-        # Queues grow a thousandfold in seconds, and a plan cached while one was small must not scan it.
-        # At a spinning disk's page cost, a batch's 250 customers would be found by reading them all.
-        # A frozen process must not hold its locks for good.
-        "options": "-c enable_seqscan=off -c random_page_cost=1.1 -c jit=off "
-        "-c idle_in_transaction_session_timeout=20s",
         **DATABASES["default"].get("OPTIONS", {}),
     }
 else:

@@ -35,7 +35,7 @@ for_browsers = get_wsgi_application()
 for_programs = ProgramHandler()
 
 # These need Django set up.
-from conversations.db.lending import request_connection  # noqa: E402
+from conversations.db.pool import request_connection  # noqa: E402
 from conversations.panel import idle_polls  # noqa: E402
 from summit_notify import bodies  # noqa: E402
 

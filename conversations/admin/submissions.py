@@ -12,7 +12,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from conversations.admin import snapshots
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 
 LONGEST_WAIT = 120  # Seconds after which the first submission's process is taken to have died
 

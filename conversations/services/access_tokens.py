@@ -10,7 +10,7 @@ import jwt
 import urllib3
 from django.conf import settings
 
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 from conversations.models import User
 from conversations.services.actors import Actor
 from conversations.services.linked_identities import linked_user

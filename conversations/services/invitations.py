@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import retry_races, transaction
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 from conversations.models import Invitation, Membership, Tenant, User
 from conversations.services import audit, events, users
 from conversations.services.admin_emails import subject_line

@@ -11,10 +11,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import Error, connection
+from django.db import Error
 
 from conversations import clock
 from conversations.db.changes import transaction
+from conversations.db.pool import release_connection
 from conversations.models import ApiKey, ToolCall
 
 logger = logging.getLogger(__name__)
@@ -76,4 +77,4 @@ def save_until_exit() -> None:
             save()
         except Error as error:
             logger.warning("The use of API keys was not saved (%s)", type(error).__name__)
-            connection.close()
+        release_connection()

@@ -13,7 +13,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 from conversations.encryption import seal, unseal
 from conversations.models import User
 from conversations.services import linked_identities

@@ -15,7 +15,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from requests import RequestException
 
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 from conversations.services import linked_identities
 from conversations.text import clean
 

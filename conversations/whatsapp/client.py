@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from urllib3.filepost import choose_boundary
 from urllib3.util import parse_url
 
-from conversations.db.lending import without_connection
+from conversations.db.pool import without_connection
 from conversations.text import load_json
 from conversations.whatsapp.errors import Failure, classify
 

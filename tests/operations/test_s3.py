@@ -13,7 +13,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from conversations import clock
-from conversations.db.lending import REQUEST_CONNECTIONS, request_connection
+from conversations.db.pool import REQUEST_CONNECTIONS, request_connection
 from conversations.models import MediaFile
 from tests.operations.support import PDF, run, send_pdf
 from tests.operations.test_settings import load

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 import urllib3
 
-from conversations.db.lending import REQUEST_CONNECTIONS
+from conversations.db.pool import REQUEST_CONNECTIONS
 from summit_notify import bodies
 from summit_notify.reception import MAX_THREADS, MAX_WAITING
 from tests.support.stack import Stack, answers, eventually, services

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from allauth.core.context import request_context
 
-from conversations.db.lending import REQUEST_CONNECTIONS, request_connection
+from conversations.db.pool import REQUEST_CONNECTIONS, request_connection
 from conversations.signin.adapters import AccountAdapter
 from conversations.signin.openid import Adapter
 

@@ -1,0 +1,62 @@
+"""Django's PostgreSQL backend, with our session settings and a cheaper check of pooled connections."""
+
+import select
+from datetime import UTC
+from typing import Any
+
+import psycopg
+from django.db.backends.postgresql import base
+
+# These are set after connecting, because PgBouncer refuses them as start-up options.
+SESSION_SETTINGS = {
+    # A queue table grows a thousandfold in seconds. A plan kept from when it was empty must not scan it.
+    "enable_seqscan": "off",
+    # At the default, which suits spinning disks, a batch would find its 250 customers by reading them all.
+    "random_page_cost": "1.1",
+    # Compiling a query takes longer than running any of ours.
+    "jit": "off",
+    # A frozen process must not hold its locks for ever.
+    "idle_in_transaction_session_timeout": "20s",
+}
+
+_TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
+_CompiledTimeLoader: Any = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    pool: Any  # django-stubs lacks it.
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        """With a pool, Django calls this each time that a thread takes a connection."""
+        connection = super().get_new_connection(conn_params)
+        while self.pool and _server_has_hung_up(connection):
+            connection.close()
+            self.pool.putconn(connection)  # The pool replaces a closed connection.
+            connection = super().get_new_connection(conn_params)
+        return connection
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        adapters = self.connection.adapters
+        if adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT) is not _TimeLoader:  # Its first use
+            self.connection.execute(";".join(f"SET {k} = '{v}'" for k, v in SESSION_SETTINGS.items()))
+            adapters.register_loader(_TIMESTAMPTZ, _TimeLoader)
+
+
+class _TimeLoader(psycopg.adapt.Loader):
+    """Reads times with psycopg's compiled code. Django's own loader, in Python, is far slower."""
+
+    timezone = UTC  # Django replaces a loader that does not name the session's time zone.
+
+    def __new__(cls, *args: Any) -> Any:
+        return _CompiledTimeLoader(*args)
+
+
+def _server_has_hung_up(connection: psycopg.Connection) -> bool:
+    """An idle connection is readable only when the server has closed it.
+
+    CONN_HEALTH_CHECKS would find the same with a round trip in every request.
+    """
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    return bool(poll.poll(0))
