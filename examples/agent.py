@@ -28,7 +28,9 @@ def decide(question: str) -> dict[str, Any]:
     return {"text": "Te paso con una persona del equipo.", "handoff": True, "handoff_note": question[:500]}
 
 
-async def attend(mcp: Client, conversation_id: str) -> str:
+async def attend(mcp: Client, conversation_id: str, attended: dict[str, str]) -> str:
+    """`attended` holds the last question that it took up in each conversation."""
+
     async def read(tool: str) -> Any:
         result = await mcp.call_tool(tool, {"id": conversation_id})
         if result.is_error:
@@ -43,6 +45,10 @@ async def attend(mcp: Client, conversation_id: str) -> str:
         for message in page["messages"]
         if message["direction"] == "inbound" and message["message_type"] != "reaction"
     )
+    # Its reply may have failed, or staff may have let its handoff lapse. Trying again would never end.
+    if attended.get(conversation_id) == question["id"]:
+        return "left to staff"
+    attended[conversation_id] = question["id"]
     reply = decide(question["payload"].get("body", "")) if page["window_open"] else {"handoff": True}
     # If the customer has written again, this is refused, and that message's own event brings us back.
     reply |= {"id": conversation_id, "last_message_id": page["last_message_id"]}
@@ -75,8 +81,9 @@ async def main(url: str, key: str) -> None:
         httpx2.AsyncClient(base_url=url, headers={"Authorization": f"Bearer {key}"}) as http,
         Client(streamable_http_client(f"{url}/mcp", http_client=http)) as mcp,
     ):
+        attended: dict[str, str] = {}
         async for conversation_id in conversations_to_attend(http, mcp):
-            print(conversation_id, await attend(mcp, conversation_id), flush=True)
+            print(conversation_id, await attend(mcp, conversation_id, attended), flush=True)
 
 
 if __name__ == "__main__":

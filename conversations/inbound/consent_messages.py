@@ -83,11 +83,13 @@ def _was_asked(conversation: Conversation, answer: Message, keyword: str) -> boo
     last = received.order_by("occurred_at", "position").last()
     if last is None or last.message_type == "template":
         return False
+    body = str(last.payload.get("body") or "")
+    if consent_words.mentions(keyword, body):
+        return consent_words.is_asked_about(keyword, body)
+    # Typing the label of one of our buttons or rows is the same as tapping it.
     choices = [*last.payload.get("buttons", []), *last.payload.get("list_rows", [])]
     labels = [choice.get("text") or choice["title"] for choice in choices if choice["id"] not in _CHOICE_IDS]
-    return keyword in map(consent_words.bare_words, labels) or consent_words.is_asked_about(
-        keyword, str(last.payload.get("body") or "")
-    )
+    return keyword in map(consent_words.bare_words, labels)
 
 
 def confirm(changes: Changes, tenant: Tenant, conversation: Conversation, *, opted_out: bool) -> None:

@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 from django.db import migrations
-from django.db.models import F, Min, OuterRef, Q, Subquery
+from django.db.models import Exists, F, Min, OuterRef, Q, Subquery
 from django.utils import timezone
 
 LIVE = ("pending", "unknown", "sent", "delivered", "read")
 MAY_STILL_FAIL = ("pending", "unknown", "sent")
+RECENTLY = timedelta(days=30)
 
 
 def mark_replies(apps, schema_editor):
@@ -41,6 +42,17 @@ def mark_messages(apps, schema_editor):
     )
 
     internal = Message.objects.filter(direction="internal")
+    # So that reopening a recently resolved conversation brings back what was waiting in it.
+    next_resolve = internal.filter(
+        conversation=OuterRef("conversation"), position__gt=OuterRef("position"), payload__action="resolve"
+    )
+    recent = Message.objects.filter(needs_reply=True, conversation__resolved_at__gt=timezone.now() - RECENTLY)
+    after_app_reply = Q(conversation__app_replied_at=None) | Q(
+        occurred_at__gt=F("conversation__app_replied_at")
+    )
+    dismissed = recent.filter(~Exists(later)).filter(after_app_reply)
+    dismissed.update(covered_by=Subquery(next_resolve.order_by("position").values("pk")[:1]))
+
     since_handoff = F("conversation__needs_person_since") - timedelta(seconds=1)
     internal.filter(message_type="handoff", occurred_at__gte=since_handoff).update(is_waiting=True)
     # Whatever a key did was credited to the AI, though the key may be a back end's.

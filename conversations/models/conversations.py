@@ -69,7 +69,7 @@ class Conversation(PublicModel):
     awaiting_since = models.DateTimeField(null=True)
     needs_person_since = models.DateTimeField(null=True)
     needs_person_reason = models.CharField(max_length=16, choices=Reason, blank=True)
-    failed_reply_position = models.BigIntegerField(default=0)
+    failed_reply_position = models.BigIntegerField(default=0)  # Of the newest entry about a failed reply
 
     with_ai = models.BooleanField(default=False)
     human_until = models.DateTimeField(null=True)

@@ -60,6 +60,7 @@ class Notification(models.Model):
     template = models.ForeignKey(Template, models.DO_NOTHING, null=True, **COPIED_KEY)  # When content is one
     fallback = JSONField(null=True)  # {"content", "payload"}
     fallback_used = models.BooleanField(default=False)
+    # If the window is closed, it waits for the customer. Its fallback, if it has one, goes first.
     send_when_reopened = models.BooleanField(default=False)
     window_refused_at = models.DateTimeField(null=True)  # When the attempt began that Meta refused
     covers_up_to = models.BigIntegerField(default=0)  # The last position of the thread that a reply answers

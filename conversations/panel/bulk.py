@@ -5,7 +5,6 @@ one that has changed since is left alone.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -14,7 +13,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from conversations import clock
 from conversations.models import Conversation
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done, read_position
@@ -35,9 +33,12 @@ def confirm(request: PanelRequest) -> HttpResponse:
     given = Arguments(request.POST)
     chosen = _read_chosen(request)
     if given.flag("everything"):
-        # Rows beyond those on the screen count as they stood when the list was drawn.
+        # Rows beyond those on the screen count only if nothing has happened in them since the tick.
+        drawn_at = read_position(given, "drawn_at")
         listed = Inbox(request.tenant, request.user, Selection.read(given)).ids(MAX_AT_ONCE + 1)
-        chosen = _within_limit(dict.fromkeys(listed, read_position(given, "drawn_at")) | chosen)
+        _within_limit(dict.fromkeys(listed, drawn_at))
+        unchanged = Conversation.objects.filter(id__in=listed, last_position__lte=drawn_at)
+        chosen = _within_limit(dict(unchanged.values_list("id", "last_position")) | chosen)
     context = {
         "action": given.choice("action", ("assign", "resolve")) or "assign",
         "owner": teamwork.find_colleague(request.actor, read_user_id(given, "to")),
@@ -61,16 +62,11 @@ def assign(request: PanelRequest) -> HttpResponse:
 @require_POST
 @panel_view()
 def resolve(request: PanelRequest) -> HttpResponse:
-    began = clock.now()
     changed, left = _apply(request, lambda id_, seen: actions.resolve(request.actor, id_, seen=seen))
-    # Undo must not reopen one that was resolved already.
-    undoable = {
-        each.id: each.last_position for each in changed if each.resolved_at and each.resolved_at >= began
-    }
     count, undo_url = len(changed), reverse("panel:bulk_reopen", args=[request.tenant.slug])
     return done(
         toast=ngettext("%d conversation resolved.", "%d conversations resolved.", count) % count + left,
-        undo={"url": undo_url, "fields": _as_fields(undoable)} if undoable else None,
+        undo={"url": undo_url, "fields": _as_fields(changed)} if changed else None,
     )
 
 
@@ -84,13 +80,20 @@ def reopen(request: PanelRequest) -> HttpResponse:
     )
 
 
-def _apply(request: PanelRequest, act: Callable[[UUID, int], Conversation]) -> tuple[list[Conversation], str]:
-    """Returns those that it acted on, and a sentence about any that were refused."""
-    chosen, changed = _read_chosen(request), []
-    for conversation_id, seen in chosen.items():
-        with suppress(Refusal):
-            changed.append(act(conversation_id, seen))
-    left = len(chosen) - len(changed)
+def _apply(request: PanelRequest, act: Callable[[UUID, int], Conversation]) -> tuple[Chosen, str]:
+    """Returns those that it changed, and a sentence about any that were refused.
+
+    A repeat of the request counts the same ones, so it still offers Undo when the first answer was lost.
+    """
+    changed, left = {}, 0
+    for conversation_id, seen in _read_chosen(request).items():
+        try:
+            conversation = act(conversation_id, seen)
+        except Refusal:
+            left += 1
+        else:
+            if conversation.last_position > seen:
+                changed[conversation.id] = conversation.last_position
     words = ngettext(
         "%d had changed, and was left as it is.", "%d had changed, and were left as they are.", left
     )

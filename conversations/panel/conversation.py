@@ -79,7 +79,7 @@ def _context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
     conversation, now = access.get_conversation(request.actor, conversation_id), clock.now()
     page, window_open = (
         _page(conversation, Arguments(request.GET)),
-        staff_replies.is_window_open(conversation, now),
+        window.is_open_at_meta(conversation, now),
     )
     return {
         "conversation": conversation,

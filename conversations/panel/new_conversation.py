@@ -1,7 +1,9 @@
 """Starting a conversation from a phone number, which takes a template."""
 
+import hashlib
 from typing import Any
 
+import orjson
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -30,6 +32,8 @@ def start(request: PanelRequest) -> HttpResponse:
         return _dialog(request, toast=picker.changed_words)
     choice = picker.choice()
     given = request.POST.dict() | {"template": str(choice.id), "parameters": choice.values}
+    # A corrected phone or value is another message, even if the first one's answer was lost.
+    given["idempotency_key"] = hashlib.sha256(orjson.dumps(given, option=orjson.OPT_SORT_KEYS)).hexdigest()
     answer = notifications.start_conversation(request.actor, notifications.read_request(Arguments(given)))
     return done(open=answer["conversation_id"])
 

@@ -10,15 +10,18 @@ LONGEST_MESSAGE = 120
 STANDARD_OPT_OUT_LABELS = ("stop promotions", "detener promociones", "parar promocoes")
 
 _COURTESY = (
-    "por favor|porfavor|porfa|por fa|porfis|xfa|xfavor|x favor|favor|(?:muchas |mil )?gracias|hola|saludos"
-    "|buen dia|buenos dias|buenas(?: tardes| noches)?|disculpe"
+    "por favor|porfavor|porfa|por fa|porfis|xfa|xfavor|x favor|favor(?: de)?|(?:muchas |mil )?gracias"
+    "|hola|saludos|buen dia|buenos dias|buenas(?: tardes| noches)?|disculpe"
     "|pfv|pf|por gentileza|(?:muito )?obrigad[oa]|oi|ola|bom dia|boa tarde|boa noite"
     "|please|pls|plz|thanks|thank you|hi|hello"
 )
 _WISH = "quiero|quisiera|deseo|solicito|me pueden?|pueden?|(?:eu )?quero|gostaria de|i want to|i d like to"
 # Spanish says "dar de baja" and "dar de alta", in several forms.
-_VERB = "(?:me )?(?:dar|darme|darse|da|dan|dame|deme|denme|doy) de|la"
+_VERB = "(?:me )?(?:dar|darme|darse|da|dan|dame|deme|denme|doy) de|de|la"
 _SENTENCE = re.compile(r"¿[^¿?]*\?|[^.!?¿\n]+\??")
+_EMOJI_BEFORE_A_CAPITAL = re.compile(
+    r"[\u2600-\u27bf\U0001f000-\U0001faff]\ufe0f? ?(?=[A-ZÁÉÍÓÚ])"
+)  # It ends a sentence.
 
 
 def bare_words(text: str) -> str:
@@ -41,12 +44,16 @@ def keyword_in(text: str, setting: str) -> str | None:
 
 def is_asked_about(keyword: str, text: str) -> bool:
     """Whether the text has the keyword inside a question, as "¿Es alta o baja?" has "baja"."""
-    questions = [sentence for sentence in _SENTENCE.findall(text) if sentence.endswith("?")]
-    return any(f" {keyword} " in f" {bare_words(question)} " for question in questions)
+    sentences = _SENTENCE.findall(_EMOJI_BEFORE_A_CAPITAL.sub(".", text))
+    return any(sentence.endswith("?") and mentions(keyword, sentence) for sentence in sentences)
+
+
+def mentions(keyword: str, text: str) -> bool:
+    return f" {keyword} " in f" {bare_words(text)} "
 
 
 @lru_cache(maxsize=256)
 def _pattern(setting: str) -> re.Pattern[str] | None:
     words = "|".join(re.escape(bare_words(word)) for word in keywords(setting))
-    before = rf"(?:(?:{_COURTESY}) )*(?:(?:{_WISH}) )?(?:(?:{_VERB}) )?"
+    before = rf"(?:(?:{_COURTESY}|no gracias) )*(?:(?:{_WISH}) )?(?:(?:{_VERB}) )?"
     return re.compile(rf"{before}(?P<keyword>{words})(?: (?:{_COURTESY}|(?P=keyword)))*") if words else None

@@ -47,6 +47,7 @@ def resolve(
         seen = conversation.last_position if seen is None else seen
         freshness.refuse_unseen_messages(conversation, seen)
         freshness.refuse_new_messages(actor, conversation, last_message_id)
+        freshness.refuse_unread_failure(conversation, last_message_id)
         transitions.resolve(changes, conversation, actor, seen=seen)
     return conversation
 
@@ -54,7 +55,9 @@ def resolve(
 @retry_races
 def reopen(actor: Actor, conversation_id: UUID, *, seen: int | None = None) -> Conversation:
     with _acting_on(actor, conversation_id, seen) as (changes, conversation):
-        transitions.reopen(changes, conversation, actor)
+        # A page offers this only for a conversation that it drew as resolved.
+        if conversation.resolved_at or seen is not None:
+            transitions.reopen(changes, conversation, actor)
     return conversation
 
 

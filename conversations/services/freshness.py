@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message
+from conversations.models.notifications import Kind, Status
 from conversations.services import history, threads
 from conversations.services.actors import Actor
 from conversations.services.refusals import Invalid, Refusal
@@ -38,6 +39,17 @@ def refuse_new_messages(actor: Actor, conversation: Conversation, last_message_i
         raise Refusal(
             "new_messages", words, field="last_message_id", new_messages=shown, last_message_id=new[0]["id"]
         )
+
+
+def refuse_unread_failure(conversation: Conversation, last_message_id: UUID | None) -> None:
+    """A program that has not read as far as a reply cannot know that it failed."""
+    if last_message_id is None or not conversation.failed_reply_position:
+        return
+    (read,) = _position_of.column(id=last_message_id, conversation=conversation.id)
+    failed = conversation.notifications.filter(kind=Kind.REPLY, status=Status.FAILED, position__gt=read)
+    if failed.filter(failed_position__isnull=False).exists():
+        words = _("A reply has failed since that message, so the conversation stays open.")
+        raise Refusal("reply_failed", words, field="last_message_id")
 
 
 def refuse_unseen_messages(conversation: Conversation, seen: int) -> None:

@@ -34,4 +34,5 @@ def is_void(notification: Notification) -> bool:
         and taken_at is not None
         and notification.due_at is not None
         and notification.due_at <= taken_at
+        and notification.message.user_id is None  # A person who resends it has made it theirs.
     )

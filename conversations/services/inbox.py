@@ -75,7 +75,7 @@ def _condition(view: str) -> Q:
             return Q(opened_at__isnull=False, assignee=None, with_ai=False)
         case "ai":
             is_free = Q(human_until=None) | Q(human_until__lte=now)
-            return Q(with_ai=True) & is_free & ~Q(needs_person_reason=Reason.HANDOFF.value)
+            return Q(with_ai=True, resolved_at=None) & is_free & ~Q(needs_person_reason=Reason.HANDOFF.value)
         case "closing":  # But not each chat that an agent has answered and left open
             return Q(
                 opened_at__isnull=False,

@@ -124,6 +124,7 @@ def release_scheduled(changes: Changes, notification: Notification) -> None:
         by = Actor(conversation.tenant_id, user=member.user) if member else None
         transitions.staff_reply(changes, conversation, by, reply_id=notification.pk, up_to=up_to)
     elif conversation.is_taken_over and handling.handled_by(conversation, clock.now()) == "human":
+        notification.refresh_from_db(fields=["status"])  # A staff reply in this batch may have cancelled it.
         set_status(changes, notification, Status.CANCELLED)
         return
     else:
@@ -135,6 +136,8 @@ def release_scheduled(changes: Changes, notification: Notification) -> None:
 def resend(changes: Changes, notification: Notification, by: Actor) -> None:
     """A reply answers what it answered the first time, and nothing that the customer wrote since."""
     if notification.kind == Kind.REPLY:
+        if by.user and notification.api_key_id:
+            changes.set(notification.message, user_id=by.user.pk)  # So that staff's hold does not cancel it.
         _note_reply(changes, notification.conversation, by, notification.pk, notification.covers_up_to)
     make_due(changes, notification)
 

@@ -69,7 +69,7 @@ def _accept(
 ) -> Notification:
     if answer.send_at and answer.send_at <= clock.now():
         raise Invalid("when", _("Choose a time that is still to come."))
-    is_closed = not is_window_open(conversation, answer.send_at or clock.now())
+    is_closed = not window.is_open_at_meta(conversation, answer.send_at or clock.now())
     template = None
     if chosen := answer.template:
         will_be_used = is_closed or not answer.parts
@@ -122,7 +122,11 @@ def retry(actor: Actor, message_id: UUID, *, seen: int) -> None:
         if (failed.failed_position or 0) > seen:
             raise freshness.stale()
         needs_window = failed.status in FAILED_OR_UNKNOWN and failed.content["type"] != "template"
-        if needs_window and not failed.fallback and not is_window_open(failed.conversation, clock.now()):
+        if (
+            needs_window
+            and not failed.fallback
+            and not window.is_open_at_meta(failed.conversation, clock.now())
+        ):
             raise replies.window_closed(failed.conversation)
         notifications.resend(actor, message_id)
 
@@ -137,7 +141,7 @@ def resend_after_template(
         parts = list(failed_replies(conversation).filter(pk__in=ids))
         if not ids or len(parts) != len(ids):
             raise freshness.stale()
-        is_closed = not is_window_open(conversation, clock.now())
+        is_closed = not window.is_open_at_meta(conversation, clock.now())
         template = replies.fallback_content(conversation, chosen.id, chosen.values, will_be_used=is_closed)
         for part in parts:
             transitions.dismiss(changes, conversation, part.pk)  # A part that is held covers nothing.
@@ -158,14 +162,6 @@ def to_resend_with(reply: Notification) -> list[Notification]:
             message__user=reply.message.user_id, error_code="window_closed", failed_position__isnull=False
         )
     return list(failed_replies(reply.conversation).filter(same))
-
-
-def is_window_open(conversation: Conversation, at: datetime) -> bool:
-    """By our clock, unless Meta has refused a message as outside it since the customer last wrote."""
-    if not window.is_open(conversation, at):
-        return False
-    recent = conversation.notifications.filter(position__gt=conversation.last_customer_position)
-    return not recent.filter(window_refused_at__isnull=False).exists()
 
 
 def has_answer_waiting(conversation: Conversation) -> bool:

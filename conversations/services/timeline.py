@@ -31,10 +31,13 @@ class Page:
 
 
 def latest(conversation: Conversation, start: str | None = None) -> Page:
-    """Ends at the newest entry, and reaches back to `start` if it can."""
-    limit = MAX_ENTRIES if start else STEP
-    newest_first = _entries(conversation).filter(_from(start or BEGINNING)).reverse()
-    return _page(conversation, list(newest_first[:limit])[::-1], has_newer=False)
+    """Ends at the newest entry. It reaches back to `start` and to the oldest waiting message, if it can."""
+    newest_first = _entries(conversation).reverse()
+    found = list(newest_first.filter(_from(start))[:MAX_ENTRIES] if start else newest_first[:STEP])
+    # Meta may deliver a message late, and it then sorts above newer ones.
+    if (since := conversation.awaiting_since) and found and found[-1].occurred_at > since:
+        found = list(newest_first.filter(occurred_at__gte=since)[:MAX_ENTRIES])
+    return _page(conversation, found[::-1], has_newer=False)
 
 
 def starting_at(conversation: Conversation, start: str, shift: int = 0) -> Page:

@@ -27,7 +27,7 @@ from conversations.services.handling import handled_by
 def receive(changes: Changes, conversation: Conversation, message: Message) -> None:
     """Any message of the customer's opens the window. One that needs a reply also waits and reopens."""
     at = message.occurred_at
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         changes.set(conversation, last_customer_at=max(at, conversation.last_customer_at or at))
         if message.message_type != "reaction":
             changes.set(conversation, last_customer_position=message.position)
@@ -44,7 +44,7 @@ def receive(changes: Changes, conversation: Conversation, message: Message) -> N
 
 def doubt_stop_word(changes: Changes, conversation: Conversation, message: Message) -> None:
     """The customer typed a stop word that changed no consent, so a person decides what they meant."""
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         _need_person(changes, conversation, Reason.STOP_WORD, message_id=str(message.id))
 
 
@@ -76,7 +76,7 @@ def mark_read(changes: Changes, conversation: Conversation) -> None:
 def staff_reply(
     changes: Changes, conversation: Conversation, by: Actor | None, *, reply_id: UUID, up_to: int
 ) -> None:
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         if _hold(changes, conversation, clock.now()) and by:
             threads.add_action(changes, conversation, "take_over", by=by)
         if by and by.user and conversation.assignee_id is None:
@@ -89,7 +89,7 @@ def staff_reply(
 
 
 def agent_reply(changes: Changes, conversation: Conversation, *, reply_id: UUID, up_to: int) -> None:
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         # What an agent scheduled before a handoff still goes, and does not take the conversation back.
         changes.set(conversation, with_ai=conversation.human_until is None)
         waiting.cover(
@@ -100,7 +100,7 @@ def agent_reply(changes: Changes, conversation: Conversation, *, reply_id: UUID,
 def app_reply(changes: Changes, conversation: Conversation, message: Message) -> None:
     """Staff wrote from the WhatsApp Business app, possibly some time ago."""
     at = message.occurred_at
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         is_current = not conversation.resolved_at or at > conversation.resolved_at
         if is_current and _hold(changes, conversation, at):
             threads.add_action(changes, conversation, "take_over_in_app", by=None)
@@ -120,7 +120,7 @@ def restore_reply(changes: Changes, reply: Notification) -> None:
 def withdraw_reply(changes: Changes, reply: Notification) -> None:
     """It failed, was cancelled or is held, so it covers nothing. A failure needs a person."""
     conversation = reply.conversation
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         waiting.undo_reply(changes, reply)
         if reply.status == Status.FAILED and reply.content["type"] != "reaction":
             changes.set(conversation, with_ai=False)
@@ -149,17 +149,15 @@ def dismiss(changes: Changes, conversation: Conversation, message_id: UUID) -> N
 
 def hand_off(changes: Changes, conversation: Conversation, by: Actor | None, note: str | None) -> None:
     """An agent passes the conversation to staff. What it has queued still goes."""
-    with _announcing(changes, conversation):
-        if conversation.human_until is None:
-            changes.set(conversation, human_until=_hold_end(conversation, clock.now()))
-        changes.set(conversation, with_ai=False, resolved_at=None)
+    with _transition(changes, conversation):
+        _hold_for_handoff(changes, conversation)
         _need_person(changes, conversation, Reason.HANDOFF, by=by, body=note or "")
     _emit(changes, conversation, Event.Type.CONVERSATION_HANDOFF, note=note)
 
 
 def take_over(changes: Changes, conversation: Conversation, by: Actor) -> None:
     """A person who takes over also becomes the owner."""
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         owner_id = by.user.pk if by.user else conversation.assignee_id
         if _hold(changes, conversation, clock.now()) or owner_id != conversation.assignee_id:
             threads.add_action(changes, conversation, "take_over", by=by)
@@ -176,7 +174,7 @@ def extend_hold(changes: Changes, conversation: Conversation) -> None:
 
 def hand_back(changes: Changes, conversation: Conversation, by: Actor | None) -> None:
     """Ends the hold, the ownership and every reason to need a person. Customers' messages go on waiting."""
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         if not (conversation.human_until or conversation.assignee_id or conversation.needs_person_since):
             return
         threads.add_action(changes, conversation, "hand_back", by=by)
@@ -199,7 +197,7 @@ def note_late_agent(changes: Changes, conversation: Conversation) -> None:
 def assign(changes: Changes, conversation: Conversation, by: Actor | None, owner: User | None) -> None:
     if conversation.assignee_id == (owner.pk if owner else None):
         return
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         changes.set(conversation, assignee_id=owner.pk if owner else None)
         if owner:
             threads.add_action(changes, conversation, "assign", by=by, to=str(owner))
@@ -224,7 +222,7 @@ def resolve(changes: Changes, conversation: Conversation, by: Actor | None, *, s
         events.show_change(changes, conversation)
     if conversation.resolved_at:
         return
-    with _announcing(changes, conversation):
+    with _transition(changes, conversation):
         # The entry keeps what reopening restores, and what the reports measure.
         entry = threads.add_action(
             changes,
@@ -233,6 +231,7 @@ def resolve(changes: Changes, conversation: Conversation, by: Actor | None, *, s
             by=by,
             opened_at=clock.on_wire(conversation.opened_at),
             handled_by=handled_by(conversation, clock.now()),
+            taken_over=conversation.is_taken_over,
             dismissed=[str(pk) for pk in failure_ids],
         )
         waiting.cover(changes, conversation, lambda _: True, by=entry.id)
@@ -241,21 +240,26 @@ def resolve(changes: Changes, conversation: Conversation, by: Actor | None, *, s
 
 
 def reopen(changes: Changes, conversation: Conversation, by: Actor | None) -> None:
-    """Undoes the last resolve: what waited waits again, and whoever had the conversation has it again."""
-    if not conversation.resolved_at:
-        return
-    with _announcing(changes, conversation):
+    """Undoes the last resolve: what waited waits again, and whoever had the conversation has it again.
+
+    That also works when a new message has reopened the conversation meanwhile.
+    """
+    with _transition(changes, conversation):
+        was_open = conversation.resolved_at is None
         resolved = _revoke_resolve(changes, conversation)
-        threads.add_action(changes, conversation, "reopen", by=by)
+        if resolved or not was_open:
+            threads.add_action(changes, conversation, "reopen", by=by)
         if resolved is None:
             return
         waiting.undo_action(changes, conversation, resolved)
         dismissed = conversation.notifications.filter(pk__in=resolved.payload.get("dismissed", []))
         dismissed.filter(status__in=statuses.FAILED_OR_UNKNOWN).update(failed_position=resolved.position)
-        if resolved.payload.get("handled_by") == "human":
+        if resolved.payload.get("taken_over"):
             _hold(changes, conversation, clock.now())
+        elif resolved.payload.get("handled_by") == "human":
+            _hold_for_handoff(changes, conversation)
         elif resolved.payload.get("handled_by") == "ai":
-            changes.set(conversation, with_ai=True)
+            changes.set(conversation, with_ai=conversation.human_until is None)
 
 
 def merge(changes: Changes, kept: Conversation, gone: Conversation) -> None:
@@ -266,7 +270,7 @@ def merge(changes: Changes, kept: Conversation, gone: Conversation) -> None:
 
     latest = ("last_customer_position", "last_customer_at", "app_replied_at", "human_until", "taken_at")
     was_resolved = max(kept, gone, key=lambda conversation: conversation.recency).resolved_at
-    with _announcing(changes, kept):
+    with _transition(changes, kept):
         changes.set(
             kept,
             **{name: max(known(name), default=None) for name in latest},
@@ -290,8 +294,11 @@ def merge(changes: Changes, kept: Conversation, gone: Conversation) -> None:
 
 
 @contextmanager
-def _announcing(changes: Changes, conversation: Conversation) -> Iterator[None]:
-    """Emits the events that follow from a difference in state, whichever transition made it."""
+def _transition(changes: Changes, conversation: Conversation) -> Iterator[None]:
+    """Wraps a transition, and emits the events that follow from the difference that it made.
+
+    It first ends a hold that has run out, so inside it `human_until` is set only while staff hold the chat.
+    """
     end_expired_hold(changes, conversation)
     was_resolved, owner_id = bool(conversation.resolved_at), conversation.assignee_id
     was_taken_over = conversation.is_taken_over
@@ -331,7 +338,7 @@ def _hold(changes: Changes, conversation: Conversation, at: datetime) -> bool:
     changes.set(conversation, with_ai=False, resolved_at=None)
     changes.flush()
     unsent = conversation.notifications.filter(
-        status__in=statuses.UNSENT, kind=Kind.REPLY, api_key__isnull=False
+        status__in=statuses.UNSENT, kind=Kind.REPLY, api_key__isnull=False, message__user=None
     )
     for reply in filter(statuses.can_cancel, unsent.select_related("message")):
         statuses.record(changes, reply, Status.CANCELLED)
@@ -341,18 +348,26 @@ def _hold(changes: Changes, conversation: Conversation, at: datetime) -> bool:
     return is_new
 
 
+def _hold_for_handoff(changes: Changes, conversation: Conversation) -> None:
+    """Keeps agents out before any person has acted, and lets their unsent replies go."""
+    if conversation.human_until is None:
+        changes.set(conversation, human_until=_hold_end(conversation, clock.now()))
+    changes.set(conversation, with_ai=False, resolved_at=None)
+
+
 def _hold_end(conversation: Conversation, at: datetime) -> datetime:
     minutes = Tenant.objects.values_list("human_hold_minutes", flat=True).get(id=conversation.tenant_id)
     return at + timedelta(minutes=minutes)
 
 
 def _revoke_resolve(changes: Changes, conversation: Conversation) -> Message | None:
-    """Returns the entry of the last resolve, if it is still kept. The reports then leave it out."""
+    """Returns the entry of the last resolve, unless it is undone already. The reports then leave it out."""
     changes.set(conversation, resolved_at=None)
     changes.flush()
     entry = threads.actions(conversation).filter(payload__action="resolve").order_by("position").last()
-    if entry:
-        changes.set(entry, payload={**entry.payload, "undone": True})
-        if opened_at := entry.payload.get("opened_at"):
-            changes.set(conversation, opened_at=datetime.fromisoformat(opened_at))
+    if entry is None or entry.payload.get("undone"):
+        return None
+    changes.set(entry, payload={**entry.payload, "undone": True})
+    if opened_at := entry.payload.get("opened_at"):
+        changes.set(conversation, opened_at=datetime.fromisoformat(opened_at))
     return entry

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import models
 from django.db.models import Q
 
+from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Notification
@@ -72,6 +73,7 @@ def cover(changes: Changes, conversation: Conversation, rule: Rule, *, by: UUID 
     entries = _waiting.objects(id=conversation.id)
     has_customer_left = any(not is_reason(entry) and not rule(entry) for entry in entries)
     for entry in entries:
+        # An agent is no longer late once no message of the customer's waits, whoever covered them.
         if is_reason(entry) and entry.message_type == Reason.AGENT_LATE and not has_customer_left:
             changes.set(entry, is_waiting=False)
         elif rule(entry):
@@ -90,11 +92,11 @@ def undo_action(changes: Changes, conversation: Conversation, action: Message) -
 
 def undo_reply(changes: Changes, reply: Notification) -> None:
     """Whoever resolved the conversation after the reply was written counted on it, so that is undone too."""
-    resolves = threads.actions(reply.conversation).filter(
-        payload__action="resolve", position__gt=reply.covers_up_to
-    )
-    dismissed = Q(covered_by__in=resolves.values("id"), position__lte=reply.covers_up_to)
-    _wait_again(changes, reply.conversation, Q(covered_by=reply.pk) | dismissed)
+    written_at = max(clock.microseconds(reply.created_at), reply.covers_up_to)  # As a position
+    resolves = threads.actions(reply.conversation).filter(payload__action="resolve", position__gt=written_at)
+    dismissed = Q(covered_by__in=resolves.values("id"), position__lte=written_at)
+    if reply.content["type"] != "reaction":
+        _wait_again(changes, reply.conversation, Q(covered_by=reply.pk) | dismissed)
 
 
 def _wait_again(changes: Changes, conversation: Conversation, which: Q) -> None:

@@ -32,7 +32,17 @@ def outcome(conversation):
 OPTED_OUT, WAITS = (True, False), (False, True)
 STOPS = ["BAJA", " baja. ", "¡Stop!", "*Sair*", "Baja por favor", "Dar de baja", "STOP STOP", "quero sair 🙏"]
 STOPS += ["Hola, quiero darme de baja. Gracias", "Please stop, thanks", "por favor denme de baja"]
-ORDINARY = ["Quiero dar de baja mi plan", "No baja", "ya baja", "Planta baja", "Estoy de baja", "bajar", "la"]
+STOPS += ["Favor de dar de baja", "de baja por favor", "No gracias, baja"]
+ORDINARY = [
+    "Quiero dar de baja mi plan",
+    "No baja",
+    "Baja no, gracias",
+    "ya baja",
+    "Planta baja",
+    "Estoy de baja",
+    "bajar",
+    "la",
+]
 
 
 @pytest.mark.parametrize("text", STOPS + ORDINARY)
@@ -46,7 +56,7 @@ def test_a_stop_word_counts_alone_or_with_courtesy(shop, text):
     word=st.sampled_from(["baja", "BAJA", "Stop", "darme de baja", "sáir"]),
     after=st.lists(st.sampled_from(["gracias", "POR FAVOR", "obrigada"]), max_size=2),
     between=st.sampled_from([" ", ", ", "!! ", "\n", " 🙏 "]),
-    other=st.sampled_from(["no", "plan", "fiebre", "17"]),
+    other=st.sampled_from(["nunca", "plan", "fiebre", "17"]),
     place=st.integers(0, 5),
 )
 def test_courtesy_never_hides_a_stop_word_and_any_other_word_does(before, word, after, between, other, place):
@@ -65,6 +75,8 @@ def test_courtesy_never_hides_a_stop_word_and_any_other_word_does(before, word, 
         ({"text": "Promoción", "buttons": ["Ver", {"id": "opt_out", "title": "Baja"}]}, OPTED_OUT),
         ({"text": "¿Te interesa? Responde BAJA para salir"}, OPTED_OUT),
         ({"text": "Responde BAJA para salir, ¿te interesa?"}, OPTED_OUT),
+        ({"text": "Responde BAJA para salir 😀 Te interesa?"}, OPTED_OUT),
+        ({"text": "Responde BAJA para salir", "buttons": ["Baja"]}, OPTED_OUT),
         ({"text": "¿Trabaja hoy?"}, OPTED_OUT),
     ],
 )

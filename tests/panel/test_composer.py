@@ -122,6 +122,17 @@ def test_when_meta_says_that_the_window_is_closed_a_retry_offers_a_template(worl
     shop.write("Dime")
     world.work()
     assert [sent["text"]["body"] for sent in shop.delivered()[1:]] == ["Uno", "Dos"]
+    desk.send(conversation, text="Tres")
+
+
+def test_an_agents_reply_that_staff_retry_survives_their_next_action(world, shop, desk):
+    world.meta.add_fault("failed_receipt", code=131026)
+    conversation = shop.write()
+    reply = shop.reply(conversation, "Su pedido sale hoy")
+    world.work()
+    desk.do(conversation, "retry", message=reply.pk)
+    desk.send(conversation, text="Disculpe la demora")
+    assert kinds(shop) == ["text", "text"]
 
 
 def test_a_retry_from_before_a_later_failure_is_refused(world, shop, desk, colleague):

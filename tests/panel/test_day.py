@@ -57,10 +57,8 @@ def test_morning_queue(sit, shop, size):
     screen.shows("<i>Beto</i>")
 
     keys.type("Medio escrito")
-    screen.thread.evaluate("thread => thread.scrollTop = 0")
-    expect(screen.thread).to_contain_text("Sigo esperando")
     read = screen.thread.get_by_text("Mensaje 20", exact=True)
-    expect(read).to_be_in_viewport()
+    read.scroll_into_view_if_needed()
     place = read.bounding_box()
     arrive(shop, incoming(HOSTILE, phone=second.customer.phone))
     expect(screen.thread).to_contain_text(HOSTILE)

@@ -146,11 +146,12 @@ def test_bulk_actions_reach_what_their_confirmation_counted_and_nothing_newer(sh
     fields = drawn(desk, rows=2) | {"everything": "true", "action": "resolve"}
     beyond_the_screen = shop.write("Antes de confirmar", phone=phone(4))
     confirmation = desk.client.post("/inbox/bulk/", fields).json()["dialog"]
-    assert "Resolve 5 conversations?" in confirmation
+    assert "Resolve 4 conversations?" in confirmation
     wrote_again, newcomer = shop.write("espere", phone=phone(0)), shop.write(phone=phone(9))
 
     answer = desk.client.post("/inbox/bulk/resolve/", hidden_fields(confirmation)).json()
-    assert answer["toast"] == "3 conversations resolved. 2 had changed, and were left as they are."
+    assert answer["toast"] == "3 conversations resolved. 1 had changed, and was left as it is."
+    assert desk.client.post("/inbox/bulk/resolve/", hidden_fields(confirmation)).json() == answer
     assert set(desk.listed()) == {beyond_the_screen, wrote_again, newcomer}
     desk.client.post(answer["undo"]["url"], {"chosen": [value for _, value in answer["undo"]["fields"]]})
     assert len(desk.listed()) == 6

@@ -159,3 +159,16 @@ def test_retry_offers_a_template_when_meta_says_that_the_window_is_closed(sit, s
     assert screen.texts(1) == ["template"]
     shop.write("Dime")
     assert screen.texts(2) == ["template", "Ya salió"]
+
+
+def test_a_proxys_error_page_deletes_nothing(sit, shop):
+    screen = sit(conversation=shop.write(name="Ana"))
+    screen.page.route("**/c/**", lambda route: route.fulfill(status=404, content_type="text/html", body="?"))
+    write(screen, "Uno")
+    screen.box.fill("Dos")
+    screen.rows.get_by_role("link").click()
+    expect(screen.toast("en el servidor")).to_be_visible()
+    screen.page.unroute("**/c/**")
+    screen.open("Ana")
+    expect(screen.box).to_have_value("Dos")
+    assert screen.texts(1) == ["Uno"]

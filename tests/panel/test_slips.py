@@ -131,3 +131,31 @@ def test_a_slash_in_a_sentence_is_only_a_slash(sit, shop):
     keys.press("ArrowDown")
     keys.press("Enter")
     expect(screen.box).to_have_value("Ana ¡Hola!")
+
+
+def test_what_is_typed_for_a_chat_that_fails_to_open_goes_to_no_one_else(sit, shop):
+    ana, _ = queue(shop, "Ana", "Beto")
+    screen = sit(conversation=ana)
+    keys, held = screen.page.keyboard, screen.hold("**/pane/*", times=1)
+    screen.rows.last.get_by_role("link").click()
+    keys.type("Son $5")
+    keys.press("Backspace")
+    keys.type("40")
+    screen.until(lambda: held)[0].abort()
+    expect(screen.toast("El servidor no respondió")).to_be_visible()
+    expect(screen.box).to_have_count(0)
+    screen.open("Beto")
+    expect(screen.box).to_have_value("Son $40")
+
+
+def test_a_slow_resolve_does_not_change_chat_under_someone_who_is_writing(sit, shop):
+    screen = sit(conversation=queue(shop, "Ana", "Beto")[0])
+    keys, held = screen.page.keyboard, screen.hold("**/resolve/", times=1)
+    screen.button("Resolver").click()
+    keys.type("Su clave ")
+    screen.until(lambda: held)[0].continue_()
+    expect(screen.button("Reabrir")).to_be_visible()
+    screen.page.locator(".details").get_by_label("Asignar a").focus()
+    keys.type("Lucía")
+    expect(screen.box).to_have_value("Su clave Lucía")
+    assert not Conversation.objects.exclude(assignee=None).exists()

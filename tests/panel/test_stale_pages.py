@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Label, Notification
-from conversations.services import notifications, teamwork
+from conversations.services import conversation_actions, notifications, teamwork
 from conversations.services.arguments import Arguments
 from tests.factories import MembershipFactory
 from tests.operations.support import run
@@ -128,10 +128,13 @@ def test_older_messages_update_too(sit, shop):
     conversation = Conversation.objects.get()
     Api(shop.key).reply(conversation, text="Luego", send_at=(clock.now() + timedelta(hours=1)).isoformat())
     arrive(shop, *(incoming(f"Mensaje {n}") for n in range(60)))
+    conversation_actions.resolve(shop.agent, conversation.id)
     screen = sit(conversation=conversation)
+    expect(screen.thread).not_to_contain_text("1234")
     screen.thread.evaluate("thread => thread.scrollTop = 0")
     expect(screen.thread).to_contain_text(re.compile("Mi clave es 1234.*Programado", re.S))
-    notifications.cancel(shop.agent, Notification.objects.get().pk)
+    expect(screen.thread.get_by_text("Mensaje 22", exact=True)).to_be_in_viewport()
+    notifications.cancel(shop.agent, Notification.objects.get(status="scheduled").pk)
     arrive(shop, incoming(type="revoke", revoke={"original_message_id": secret["id"]}))
     expect(screen.thread).to_contain_text("Cancelado")
     expect(screen.thread).not_to_contain_text("1234")
@@ -205,3 +208,26 @@ def test_the_list_agrees_with_its_filters_after_back_a_cut_and_a_deleted_label(s
     expect(screen.rows).to_have_count(2)
     expect(page.locator("#label-filter")).to_have_value("")
     assert "label" not in page.url
+
+
+def test_a_message_below_a_reader_who_scrolled_up_is_not_seen(sit, shop):
+    long_thread(shop, 30)
+    screen = sit(conversation=Conversation.objects.get())
+    screen.thread.evaluate("thread => thread.scrollTop = 0")
+    arrive(shop, incoming("me cobraron doble"))
+    expect(screen.button("Últimos mensajes")).to_be_visible()
+    screen.button("Resolver").click()
+    expect(screen.thread.get_by_text("me cobraron doble")).to_be_in_viewport()
+    assert open_count() == 1
+
+
+def test_a_tick_holds_for_the_rows_as_they_were(sit, shop):
+    arrive(shop, *(incoming(phone=phone(n)) for n in range(3)))
+    screen = sit()
+    screen.rows.first.get_by_role("checkbox").check()
+    screen.page.get_by_label("Todas las de esta lista").check()
+    arrive(shop, incoming("me cobraron doble", phone=phone(2)), incoming(phone=phone(9)))
+    expect(screen.rows).to_have_count(4)
+    screen.button("Resolver").click()
+    screen.page.get_by_role("dialog").get_by_role("button", name="Resolver").click()
+    expect(screen.toast("2 conversaciones resueltas. 1 había cambiado")).to_be_visible()

@@ -109,6 +109,12 @@ def test_the_page_of_entries_grows_and_then_slides_without_gaps(shop, desk, monk
     assert shown_after(message=conversation.messages.get(payload__body="45").id) == (5, 104, True)
 
 
+def test_a_message_that_meta_delivers_late_is_drawn(shop, desk):
+    shop.post(shop.change(messages=[incoming(str(n)) for n in range(45)]))
+    desk.send(Conversation.objects.get(), text="Listo")
+    assert "Llegó tarde" in desk.reads(shop.write("Llegó tarde", hours_ago=1))
+
+
 def test_a_page_that_lacks_the_newest_message_sends_no_read_receipt(shop, desk):
     seen = shop.write().last_position
     conversation = shop.write("Otro")

@@ -84,8 +84,31 @@ def test_reopening_undoes_only_the_last_resolve(api, shop, desk):
     conversation.refresh_from_db()
     assert state(api, conversation) == ("open", "human", True)
     assert (conversation.awaiting_since, conversation.needs_person_reason) == (second, "handoff")
-    assert events(conversation) == ["resolved", "reopened", "handoff", "resolved", "reopened", "taken_over"]
+    assert events(conversation) == ["resolved", "reopened", "handoff", "resolved", "reopened"]
     assert Event.objects.get(type="conversation.handoff").data["note"] == "Pide un descuento"
+
+
+def test_a_resolve_is_refused_if_a_reply_that_it_has_not_read_failed(world, api, shop):
+    world.meta.add_fault("failed_receipt", code=131026)
+    conversation = shop.write()
+    asked, reply = conversation.messages.get(), shop.reply(conversation)
+    world.work()
+    assert (
+        api.post(f"{chat(conversation)}/resolve", 409, last_message_id=str(asked.id))["code"]
+        == "reply_failed"
+    )
+    api.post(f"{chat(conversation)}/resolve", 200, last_message_id=str(reply.pk))
+
+
+def test_undo_brings_a_handoff_back_even_if_the_customer_has_reopened_the_chat(api, shop, desk):
+    conversation = shop.write()
+    api.reply(conversation, handoff=True)
+    undo = desk.post(conversation, "resolve").json()["undo"]
+    shop.write("¿Hola?")
+    assert api.post(f"{chat(conversation)}/reopen", 200)["handled_by"] is None
+    desk.client.post(undo["url"], dict(undo["fields"]))
+    conversation.refresh_from_db()
+    assert (state(api, conversation)[1], conversation.needs_person_reason) == ("human", "handoff")
 
 
 def test_a_reply_that_fails_after_a_resolve_reopens_it(world, api, shop, desk):

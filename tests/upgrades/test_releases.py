@@ -169,6 +169,9 @@ def test_what_waited_goes_on_waiting_until_it_is_covered(old, world):
         act(name, "reopen")
     assert listed("needs") >= waiting
 
+    assert act("opted_out", "reopen")["awaiting_reply"] is True
+    assert act("resolved", "reopen")["awaiting_reply"] is False
+
     scheduled = old.api.get(f"/notifications/{old.notifications['scheduled_reply']}")
     shown = old.api.get(f"/whatsapp-conversations/{scheduled['conversation_id']}")
     assert shown["scheduled_reply_at"] == scheduled["due_at"]

@@ -2,6 +2,7 @@
 
 import { toast } from "../shell.js";
 import { closeDialog, showDialog } from "./dialogs.js";
+import { readDraft } from "./drafts.js";
 import { open, openNext } from "./navigation.js";
 import { whenDrained } from "./outbox.js";
 import { $, announce, hasKeyboard, inbox, on, openId, pause, refresh, seen, urlOf } from "./page.js";
@@ -34,17 +35,20 @@ function carryOut(answer) {
   if (answer.open && answer.open !== openId()) open(answer.open, { write: hasKeyboard() });
 }
 
+const writtenIn = (id) => readDraft(id).text + readDraft(id).note;
+
 async function actOnConversation(control, fields) {
   const [id, { action, confirm: question }] = [openId(), control.dataset];
   const changesState = Boolean(control.closest(".talk-actions"));
   if ((changesState && inbox.hasAttribute("data-acting")) || (question && !confirm(question))) return;
-  const drawn = seen();
+  const [drawn, written] = [seen(), writtenIn(id)];
   if (changesState) inbox.toggleAttribute("data-acting", true);
   if (hasKeyboard() && !control.matches("form")) announce("write");
   let answer;
   if (AFTER_REPLIES.includes(action) && !(await whenDrained(id))) toast(inbox.dataset.unsentFirst, "error");
   else answer = await act(urlOf(id, action), [...fields, ["seen", drawn]]);
-  if (answer && action === "resolve") await openNext(id);
+  // Someone who has begun to write meanwhile stays, or the rest of the sentence would go to the next customer.
+  if (answer && action === "resolve" && writtenIn(id) === written) await openNext(id);
   if (changesState) pause(REST_AFTER_ACTION).then(() => inbox.removeAttribute("data-acting"));
   return answer;
 }

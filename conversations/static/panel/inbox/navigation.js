@@ -26,14 +26,15 @@ export async function open(id, { replace = false, message = "", ...detail } = {}
   const html = id ? await get(urlOf(id, "pane"), { message }, { signal }).catch((error) => error) : "";
   if (signal.aborted) return;
   stage.inert = false;
-  if (html.status === 404) return forget(id);
+  if (html.isNotFound) return forget(id);
+  // After a failure nothing is open, or what is typed for this conversation would go to the one before.
   if (html instanceof Error) toast(html.message, "error");
-  else stage.replaceChildren(parse(html.trim()));
+  stage.replaceChildren(parse(html instanceof Error ? "" : html.trim()));
   wanted = openId();
   const url = (wanted ? urlOf(wanted) : inbox.dataset.home) + location.search;
   const isSamePlace = url === location.pathname + location.search;
   history[replace || isSamePlace ? "replaceState" : "pushState"](null, "", url);
-  if (!(html instanceof Error)) announceOpened({ message, ...detail });
+  announceOpened({ message, ...detail });
 }
 
 export function announceOpened(detail) {
@@ -54,9 +55,9 @@ export function forget(id) {
   deleteDraft(id);
   for (const entry of outbox.entries(id)) outbox.remove(entry.key);
   toast(inbox.dataset.erased, "error");
-  if (id === openId()) for (const dialog of $$("dialog[open]")) dialog.close();
+  for (const dialog of $$("dialog[open]")) dialog.close();
   announce("list-changed");
-  return open(id === openId() ? undefined : openId(), { replace: true });
+  return wanted === id && open(undefined, { replace: true });
 }
 
 const rowOf = (id) => document.getElementById(`row-${id}`);

@@ -65,6 +65,7 @@ document.addEventListener("template-needed", ({ detail: { entry, answer } }) => 
   showDialog(answer, {
     carried: entry.fields,
     submit: (template) => outbox.retry(entry.key, { template }),
-    cancel: () => takeBack(entry.key),
+    // What waits behind it needs the template too. The last goes back first, as each goes in front.
+    cancel: () => outbox.unsent(entry.conversation).filter((each) => each.action === "send").reverse().forEach((each) => takeBack(each.key)),
   });
 });

@@ -10,8 +10,8 @@ export const announce = (name, detail) => document.dispatchEvent(new CustomEvent
 export const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** The last position of the open thread that this page has drawn. Requests that act on it give this. */
-export const seen = () => $("#page").dataset.seen;
+/** The last position of the open thread that its reader has had before them. Requests that act on it give this. */
+export const seen = () => $("#conversation").dataset.seen;
 
 /** Listens for elements that match, now or later. */
 export function on(type, selector, handle) {

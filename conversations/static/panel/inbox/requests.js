@@ -13,6 +13,7 @@ class Failure extends Error {
     super(failureWords(status, type, text));
     this.status = status;
     this.isRefusal = status >= 400 && status < 500 && Boolean(type?.startsWith("text/plain"));
+    this.isNotFound = this.isRefusal && status === 404; // Not the page that a proxy gives during an outage
   }
 }
 

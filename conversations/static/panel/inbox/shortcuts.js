@@ -19,13 +19,18 @@ function press(letter) {
 function type(event) {
   if (event.key === " " && event.target.matches("button, input")) return; // It presses the control.
   const id = openingId();
-  if (id && event.key.length === 1) {
+  if (id && event.key !== "Dead") {
     event.preventDefault();
     const draft = readDraft(id);
     const part = draft.mode === "note" && draft.note ? "note" : "text";
-    changeDraft(id, { [part]: draft[part] + event.key });
+    changeDraft(id, { [part]: event.key === "Backspace" ? [...draft[part]].slice(0, -1).join("") : draft[part] + event.key });
   } else if (openId()) announce("write"); // The browser then puts the character where the focus is.
   else $("#filters").elements.q.focus();
+}
+
+function keepsItsKeys(target, key) {
+  const wouldAssign = target.matches("select[data-action]") && /^\S$/.test(key); // A letter picks an owner.
+  return target.matches(FIELDS) && !target.closest("[inert]") && !wouldAssign;
 }
 
 document.addEventListener("keydown", (event) => {
@@ -38,7 +43,7 @@ document.addEventListener("keydown", (event) => {
     if (step || letter) event.preventDefault();
     if (step) move(step, { write: true });
     if (letter && !event.repeat) press(letter);
-  } else if (target.matches(FIELDS) && !target.closest("[inert]")) {
+  } else if (keepsItsKeys(target, key)) {
     if (key === "Escape" && !target.matches("[type=search]")) target.blur();
-  } else if (key.length === 1 || key === "Dead") type(event);
+  } else if (key.length === 1 || key === "Dead" || (key === "Backspace" && openingId())) type(event);
 });

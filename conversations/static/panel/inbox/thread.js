@@ -29,7 +29,7 @@ const loader = new Loader(async (signal) => {
   try {
     fragment = parse(await get(urlOf(id, "update"), [...Object.entries(place), ...keys], { signal }));
   } catch (error) {
-    if (error.status === 404) return forget(id);
+    if (error.isNotFound) return forget(id);
     throw error;
   }
   if (signal.aborted) return;
@@ -66,8 +66,9 @@ function scrollToEnd() {
 
 function toLatest() {
   if (!thread()) return;
-  if (hasNewer()) go({ start: "" });
-  else scrollToEnd();
+  if (hasNewer()) return go({ start: "" });
+  scrollToEnd();
+  markRead();
 }
 
 function holdPlace() {
@@ -98,9 +99,12 @@ function reveal(id) {
   return true;
 }
 
+/** What is drawn below a reader who has scrolled up is not seen yet. */
 function markRead() {
   const header = $("#talk-header");
-  if (!header || header.dataset.unread === "0" || document.hidden || !atEnd) return;
+  if (!header || !atEnd) return;
+  $("#conversation").dataset.seen = $("#page").dataset.seen;
+  if (header.dataset.unread === "0" || document.hidden) return;
   header.dataset.unread = "0";
   post(urlOf(openId(), "read"), { seen: seen() }).catch(() => {}); // The next update finds it unread again.
 }
@@ -118,6 +122,7 @@ document.addEventListener("opened", ({ detail }) => {
   goal = null;
   if (!thread()) return;
   newest = newestId();
+  $("#conversation").dataset.seen = $("#page").dataset.seen;
   scrollToEnd();
   thread().addEventListener("scroll", noteScroll);
   for (const box of [thread(), $(".thread-content")]) resized.observe(box);
