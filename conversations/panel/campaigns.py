@@ -15,6 +15,7 @@ from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccoun
 from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest, panel_view, redirect_to
 from conversations.panel.campaign_actions import ACTIONS
+from conversations.panel.wording import refusal_words
 from conversations.services import shapes
 from conversations.services.arguments import Arguments
 from conversations.services.campaigns import (
@@ -184,7 +185,7 @@ def act(request: PanelRequest, campaign_id: UUID, action: str) -> HttpResponse:
     try:
         ACTIONS[action](request, campaign_id, request.POST.get("version", ""))
     except Refusal as refusal:
-        messages.error(request, refusal.message)
+        messages.error(request, refusal_words(refusal))
         if action == "mapping" and isinstance(refusal, Invalid):
             return render(request, "panel/campaigns/campaign.html", _page(campaign, request.POST), status=400)
     else:
@@ -200,7 +201,7 @@ def rejected(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
     except Refusal as refusal:
         if refusal.code != "stale":
             raise
-        messages.error(request, refusal.message)
+        messages.error(request, refusal_words(refusal))
         return redirect_to(request, "campaign", campaign_id)
     return downloads.rejected(request.actor, campaign)
 

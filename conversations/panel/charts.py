@@ -8,6 +8,7 @@ from django.utils import formats
 from conversations.services.reports.tables import Table
 
 MAX_DAY_LABELS = 7
+WITH_THE_NAME = ("detail", "campaign")  # Units that get no column: a line under the name, and its link
 
 
 def cell_text(value: Any, unit: str) -> str:
@@ -43,33 +44,32 @@ def present(table: Table) -> dict[str, Any]:
         if table.columns[series[0]].unit == "percent"
         else highest or 1
     )
+    bar_scale = None if is_by_day else top
+    return {
+        "table": table,
+        "columns": [column for column in table.columns if column.unit not in WITH_THE_NAME],
+        "rows": [_cells(table, row, series, bar_scale) for row in table.rows],
+        "total": _cells(table, table.total, series, None) if table.total else None,
+        "chart": _day_chart(table, series, heights, top) if is_by_day else None,
+    }
 
-    def cells(row: list[Any], *, with_bars: bool) -> list[dict[str, Any]]:
-        """A campaign's id is not shown. It makes the row's name a link."""
-        campaign_id = next(
-            (value for value, column in zip(row, table.columns, strict=True) if column.unit == "campaign"),
-            None,
-        )
-        return [
+
+def _cells(table: Table, row: list[Any], series: list[int], bar_scale: float | None) -> list[dict[str, Any]]:
+    cells: list[dict[str, Any]] = []
+    for index, (value, column) in enumerate(zip(row, table.columns, strict=True)):
+        if column.unit in WITH_THE_NAME:
+            cells[0][column.unit] = value
+            continue
+        cells.append(
             {
                 "text": cell_text(value, column.unit),
                 "label": column.label,
                 "unit": column.unit,
-                "share": f"{100 * value / top:.1f}" if column.charted and value and with_bars else "",
+                "share": f"{100 * value / bar_scale:.1f}" if column.charted and value and bar_scale else "",
                 "series": series.index(index) if column.charted else None,
-                "campaign_id": None if index else campaign_id,
             }
-            for index, (value, column) in enumerate(zip(row, table.columns, strict=True))
-            if column.unit != "campaign"
-        ]
-
-    return {
-        "table": table,
-        "columns": [column for column in table.columns if column.unit != "campaign"],
-        "rows": [cells(row, with_bars=not is_by_day) for row in table.rows],
-        "total": cells(table.total, with_bars=False) if table.total else None,
-        "chart": _day_chart(table, series, heights, top) if is_by_day else None,
-    }
+        )
+    return cells
 
 
 def _round_up(highest: int) -> int:

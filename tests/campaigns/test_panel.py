@@ -122,12 +122,12 @@ def test_the_panel_schedules_in_the_users_time_zone(shop):
 def test_a_finished_campaign_shows_what_was_sent_and_to_how_many(world, shop):
     shop.configure(confirm_consent=False)
     campaign = started(shop, 3)
-    shop.write("BAJA", phone="+593990000003")
+    shop.write("BAJA", phone="+593990000002")
     run(world)
     set_wording(shop, "Adiós {{1}}.")
     text = Tab(shop, campaign).text
     assert "2 Sent 2 Delivered 2 Read 0 Failed 1 Opted out" in text
-    assert "Hola Cliente 1, tenemos" in text and "Adiós" not in text
+    assert "Hola Cliente 1, tenemos" in text and "Adiós" not in text and "Cliente 2" not in text
 
 
 def test_failed_rows_are_listed_and_resent_as_the_page_counted_them(world, shop):

@@ -118,7 +118,7 @@ def test_neither_numbering_nor_a_phone_fills_a_value_unasked(shop):
     for heading, cell in (
         ("N°", "1"),
         ("#", "7"),
-        ("No.", "1."),
+        ("No.", "1.0"),
         ("Ítem", "1"),
         ("Teléfono fijo", "022345678"),
     ):
@@ -126,6 +126,7 @@ def test_neither_numbering_nor_a_phone_fills_a_value_unasked(shop):
         drafts.remap(shop.agent, campaign.id, Arguments({"mapping": {"phone": "Celular"}}))
         assert recipients(campaign) == [(ANA, "Ana")], heading
     assert recipients(draft(shop, "Lista,Nombre,Cel\n1,Ana,0990000001\n2,Eva,0990000002"))[0] == (ANA, "Ana")
+    assert recipients(draft(shop, "N°,Nombre,Cel\nEnero\n1,Ana,0990000001")) == [(ANA, "Ana")]
     assert recipients(draft(shop, "Pedido,Cel\n1045,0990000001")) == [(ANA, "1045")]
     assert recipients(draft(shop, "N°,Cel\n1,0990000001", mapping={"1": "N°"})) == [(ANA, "1")]
 

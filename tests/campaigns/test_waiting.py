@@ -121,6 +121,16 @@ def test_rows_that_pass_the_deadline_are_not_sent_until_someone_asks(world, shop
     assert (state(campaign), reached(shop)) == (("completed", None), EACH_ONCE)
 
 
+def test_a_limit_that_outlasts_the_deadline_promises_nothing(world, shop):
+    set_number(shop, daily_limit=1)
+    deadline = clock.now() + timedelta(seconds=20)
+    campaign = controls.start(shop.agent, draft(shop, people(2)).id, not_after=deadline)
+    run(world)
+    assert "no room before" in shown(campaign)["waiting_for"]["message"]
+    campaign.refresh_from_db()
+    assert campaign.look_at == deadline
+
+
 def test_a_paused_campaign_ends_at_its_deadline(shop, time_machine):
     campaign = draft(shop, people(1))
     controls.start(shop.agent, campaign.id, not_after=clock.now() + timedelta(hours=1))

@@ -76,7 +76,10 @@ def _has_mobile(column: Column, country: str) -> bool:
 
 
 def _is_counter(column: Column) -> bool:
-    numbers = [cell.rstrip(".") for cell in column.cells]
-    if len(numbers) > 1 and numbers == [str(n + 1) for n in range(len(numbers))]:
+    numbers = [found[0] for cell in column.cells if (found := re.match(r"\d+", cell))]
+    if 2 * len(numbers) < len(column.cells):  # A few may be a subtitle or a total.
+        return False
+    if all(word in _COUNTER_WORDS for word in heading_words(column.heading)):
         return True
-    return numbers[0].isdecimal() and all(word in _COUNTER_WORDS for word in heading_words(column.heading))
+    counted = [str(n) for n in range(1, len(numbers) + 1)]
+    return len(numbers) > 1 and [cell for cell in column.cells if cell.isdecimal()] == counted

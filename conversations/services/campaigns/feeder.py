@@ -145,7 +145,10 @@ def _is_held_by_meta(campaign: Campaign, *, only_queue_left: bool) -> bool:
 
 
 def _look_again(changes: Changes, campaign: Campaign, seconds: float) -> None:
-    changes.set(campaign, look_at=clock.now() + timedelta(seconds=seconds))
+    look_at = clock.now() + timedelta(seconds=seconds)
+    if campaign.deadline and not campaign.is_overdue():
+        look_at = min(look_at, campaign.deadline)
+    changes.set(campaign, look_at=look_at)
 
 
 def _clear_away(changes: Changes, campaign: Campaign) -> None:

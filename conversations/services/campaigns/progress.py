@@ -144,8 +144,7 @@ def waiting(campaign: Campaign) -> Waiting | None:
             code, _("Sending as fast as the number may: %d messages a second.") % account.throughput
         )
     if code == Wait.DAILY_LIMIT:
-        words = _("Waiting for Meta's limit of %d customers in 24 hours. It goes on by itself.")
-        return Waiting(code, words % (account.daily_limit or 0), daily_limit.frees_at(campaign))
+        return _waiting_for_room(campaign)
     if code == Wait.NUMBER:
         return Waiting(
             code, _("Waiting for the number, which is paused. It goes on by itself once that is mended.")
@@ -153,6 +152,15 @@ def waiting(campaign: Campaign) -> Waiting | None:
     if code == Wait.META:
         return Waiting(code, _("Meta is not taking messages right now. The campaign keeps trying by itself."))
     return None
+
+
+def _waiting_for_room(campaign: Campaign) -> Waiting:
+    until = daily_limit.frees_at(campaign)
+    if until and campaign.deadline and campaign.deadline <= until:
+        words = _("Meta's limit of %d customers in 24 hours leaves no room before the “not after” time.")
+    else:
+        words = _("Waiting for Meta's limit of %d customers in 24 hours. It goes on by itself.")
+    return Waiting(Wait.DAILY_LIMIT.value, words % (campaign.account.daily_limit or 0), until)
 
 
 def _template_trouble(campaign: Campaign) -> str:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from conversations.clock import on_wire
-from conversations.models import Campaign, CampaignRow, Message
+from conversations.models import Campaign, CampaignRow
 from conversations.services import cursors, shapes
 from conversations.services.actors import Actor
 from conversations.services.arguments import Arguments
@@ -91,11 +91,9 @@ def first_messages(campaign: Campaign, limit: int = 4) -> list[tuple[CampaignRow
     """Those that will go next, in today's wording. When none is left, the first as they were sent."""
     if not campaign.finished_at and (waiting := rows.first_of(campaign, [State.WAITING], limit)):
         return _filled_in(campaign, waiting) if mapping.is_mapped(campaign) else []
-    sent = rows.first_of(campaign, [State.QUEUED], limit)
-    payloads = dict(
-        Message.objects.filter(id__in=[row.notification_id for row in sent]).values_list("id", "payload")
-    )
-    return [(row, payloads[row.notification_id]) for row in sent if row.notification_id in payloads]
+    sent = campaign.rows.filter(state=State.QUEUED, notification__status__in=("sent", "delivered", "read"))
+    first = sent.select_related("notification__message").order_by("number")[:limit]
+    return [(row, row.notification.message.payload) for row in first if row.notification]
 
 
 def _filled_in(campaign: Campaign, waiting: list[CampaignRow]) -> list[tuple[CampaignRow, Json]]:

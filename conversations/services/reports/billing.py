@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -37,22 +38,14 @@ def billing(period: Period) -> list[Table]:
     categories = {charge.category: [charge.category or "-"] for charge in charges}
     keys = names.of_keys(charge.api_key_id for charge in charges) | {None: [_("Staff, with no key")]}
     campaigns = names.of_campaigns(period, (charge.campaign_id for charge in charges))
+    by_category = _Grouping("category", _("Category"), categories)
+    by_key = _Grouping("api_key_id", _("API key"), keys)
+    by_campaign = _Grouping("campaign_id", _("Campaign"), campaigns, names.campaign_columns())
+    first = _table("billing-categories", _("Billable by category"), charges, by_category)
     return [
-        _table(
-            "billing-categories",
-            _("Billable by category"),
-            charges,
-            _Grouping("category", _("Category"), categories),
-        ),
-        _table(
-            "billing-keys", _("Billable by API key"), charges, _Grouping("api_key_id", _("API key"), keys)
-        ),
-        _table(
-            "billing-campaigns",
-            _("Billable by campaign"),
-            in_campaigns,
-            _Grouping("campaign_id", _("Campaign"), campaigns, names.campaign_columns()),
-        ),
+        replace(first, warning=_missing_rates(charges)),
+        _table("billing-keys", _("Billable by API key"), charges, by_key),
+        _table("billing-campaigns", _("Billable by campaign"), in_campaigns, by_campaign),
     ]
 
 
@@ -97,9 +90,7 @@ def _table(name: str, title: str, charges: list[_Charge], by: _Grouping) -> Tabl
         "Delivered messages that Meta's receipts mark as charged. Costs use the rates that an admin entered."
     )
     total = [_("Total"), *_sums(charges, currencies), *[None] * len(by.detail_columns)]
-    return Table(
-        name, title, note, columns, largest_first(rows), total=total, warning=_missing_rates(charges)
-    )
+    return Table(name, title, note, columns, largest_first(rows), total=total)
 
 
 def _sums(charges: list[_Charge], currencies: list[str]) -> list[Any]:

@@ -36,6 +36,6 @@ def of_campaigns(period: Period, ids: Iterable[Any]) -> Labels:
 
 def campaign_columns() -> list[Column]:
     return [
-        Column("start", pgettext("the time at which it starts", "Start"), "text"),
+        Column("start", pgettext("the time at which it starts", "Start"), "detail"),
         Column("campaign_id", "campaign_id", "campaign"),
     ]

@@ -12,7 +12,7 @@ from conversations.services.shapes import Json
 class Column:
     key: str
     label: str
-    unit: Literal["text", "day", "count", "seconds", "percent", "money", "campaign"] = "count"
+    unit: Literal["text", "day", "count", "seconds", "percent", "money", "detail", "campaign"] = "count"
     charted: bool = False
 
 
