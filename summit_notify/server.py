@@ -1,5 +1,6 @@
-"""Serves the WSGI application on Granian."""
+"""Serves the ASGI application on Granian."""
 
+import asyncio
 import copy
 import gc
 import os
@@ -9,19 +10,20 @@ import threading
 from multiprocessing import parent_process
 from typing import Any, NoReturn
 
+import django
 from django.conf import settings
+from django.urls import get_resolver
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces, PyRuntimes, RuntimeModes
+from granian.constants import HTTPModes, Interfaces, Loops, RuntimeModes
 from granian.log import LogLevels
-from granian.rsgi import impl
 
 from summit_notify.open_files import allow_open_files
 
-SECONDS_TO_FINISH = 10  # For the requests under way at a stop
+STOP_TIMEOUT_SECONDS = 10  # How long open requests get to finish at a stop
 
 
 def become_server(host: str, port: int, workers: int) -> NoReturn:
-    """The parent only watches its children, so it starts afresh and drops what migrating loaded."""
+    """Replaces this process, to free what migrating loaded. The server's parent only watches its children."""
     command = [sys.executable, "-P", "-m", __name__, host, str(port), str(workers)]
     os.execve(sys.executable, command, {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
 
@@ -33,14 +35,12 @@ def serve(host: str, port: int, workers: int) -> None:
         factory=True,
         address=host,
         port=port,
-        interface=Interfaces.RSGI,
-        py_runtime=PyRuntimes.threading,
+        interface=Interfaces.ASGINL,
+        loop=Loops.uvloop,
         runtime_mode=RuntimeModes.mt,
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=1,  # It only hands requests to the threads of reception.py.
-        blocking_threads_idle_timeout=600,
         respawn_failed_workers=True,
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
@@ -48,53 +48,43 @@ def serve(host: str, port: int, workers: int) -> None:
 
 
 def load() -> Any:
-    """Runs in each serving process."""
-    from django.urls import get_resolver
-
-    from summit_notify.wsgi import application
-
-    # Models can be imported only once that has set Django up.
-    # isort: split
+    """Prepares one serving process, and returns its application."""
+    django.setup()
     from conversations.db.pool import use_pool
     from conversations.services import key_usage
-    from summit_notify.reception import Reception
+    from summit_notify.asgi import application
+    from summit_notify.request_threads import MAX_ACTIVE_VIEWS
 
-    use_pool()
-    impl.SyncRSGIApp = Reception  # type: ignore[misc]
-    get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
-    if not settings.REDIS_URL:
+    get_resolver().url_patterns  # noqa: B018 - This imports the views now, not in the first request.
+    if settings.REDIS_URL:
+        use_pool(max_size=MAX_ACTIVE_VIEWS + 1)  # The extra one saves the usage of API keys.
+    else:
         from summit_notify.worker import embed_worker
 
+        use_pool()
         embed_worker()
     threading.Thread(target=key_usage.save_until_exit, name="key usage", daemon=False).start()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _limit_the_wait_at_a_stop()
-    gc.freeze()  # What start-up made lives for good, so the collector need not walk it.
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    asyncio.get_event_loop().call_soon(_limit_the_wait_at_a_stop)  # By then Granian has set its handlers.
+    gc.freeze()  # Objects made at start-up live for ever, so the collector need not examine them.
     return application
 
 
 def _limit_the_wait_at_a_stop() -> None:
-    """Granian would wait for a stalled client for good, and its own time limit kills sends in flight."""
-    heard, told = os.pipe()
-    os.set_blocking(told, False)
-    signal.set_wakeup_fd(told)  # Granian takes the stop signals' handlers.
-    signal.signal(signal.SIGALRM, _stop_waiting)
+    """Granian waits for a stalled client for ever, and its own time limit would kill sends in flight."""
+    loop = asyncio.get_running_loop()
+    handlers: dict[int, Any] = {}
 
-    def count_down() -> None:
-        while os.read(heard, 1)[0] not in (signal.SIGTERM, signal.SIGINT):
-            pass
-        signal.alarm(SECONDS_TO_FINISH)
+    def stop(number: int, frame: Any) -> None:
+        loop.call_soon_threadsafe(lambda: loop.call_later(STOP_TIMEOUT_SECONDS, sys.exit, 0))
+        handlers[number](number, frame)
 
-    threading.Thread(target=count_down, daemon=True).start()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        handlers[number] = signal.signal(number, stop)
 
 
-def _stop_waiting(*_: object) -> None:
-    if threading.main_thread().is_alive():  # Else it is already waiting for the embedded worker.
-        sys.exit()
-
-
-def _end_with_parent() -> None:
-    """A killed parent would else leave this process holding the port."""
+def _stop_with_parent() -> None:
+    """Without this, a killed parent would leave this process holding the port."""
     if parent := parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)

@@ -232,6 +232,8 @@ INSTALLED_APPS = [
     *(["allauth.socialaccount.providers.openid_connect"] if OIDC_CLIENT_ID else []),
 ]
 MIDDLEWARE = [
+    "summit_notify.middleware.skip_for_api_clients",
+    "conversations.panel.idle_polls.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

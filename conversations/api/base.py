@@ -8,6 +8,7 @@ class Thing(ApiView):
         return json_response(things.describe(self.actor, id, self.query()))
 """
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -72,8 +73,10 @@ class ApiView(APIView):
     def body(self) -> Arguments:
         """The JSON object, with the Idempotency-Key header as its `idempotency_key`."""
         given, header = self.json, self.request._request.META.get("HTTP_IDEMPOTENCY_KEY")
-        if header and not header.isascii():
-            raise Invalid("Idempotency-Key", "This header takes only ASCII. Use idempotency_key in the body.")
+        if header:
+            # Django reads a header as Latin-1, as Python's and Node's clients write it. curl writes UTF-8.
+            with suppress(UnicodeError):
+                header = header.encode("latin-1").decode()
         if header and given.get("idempotency_key") not in (None, "", header):
             raise Invalid("idempotency_key", "idempotency_key differs from the Idempotency-Key header.")
         return Arguments({**given, "idempotency_key": header} if header else given)

@@ -4,41 +4,35 @@ A thread takes a connection with its first query, and returns it with `release_c
 SQLite has no pool: each thread keeps a connection of its own.
 """
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import connections
 
-REQUEST_CONNECTIONS = 8
-
-_POOL_OPTIONS = {
-    "min_size": 1,
-    # The pool grows only on demand. This is more than the requests and jobs that can run at once.
-    "max_size": 64,
-    "max_idle": 10,
-    # No thread waits for a free connection, so a wait means that PostgreSQL is down or has none left.
-    "timeout": 5,
-    # The pool's own retries back off for minutes. This tries again every second.
-    "reconnect_timeout": 1,
-    "reconnect_failed": lambda pool: pool.check(),
-}
-
-_request_slots = threading.Semaphore(REQUEST_CONNECTIONS)
-_request = threading.local()
+# The web server sets this in its threads, so that another request can run during `without_connection()`.
+while_waiting = ContextVar[Callable[[], AbstractContextManager[Any]]]("while_waiting", default=nullcontext)
 
 
-def use_pool() -> None:
-    """Call this when a web server or a worker starts, before its threads do.
+def use_pool(max_size: int = 64) -> None:
+    """Call this when a web server or a worker starts, before its threads do. Only the first call counts.
 
+    `max_size` must cover all the threads that can query at once. The pool grows only on demand.
     Other commands connect directly, so that they can say at once why the database refuses them.
     """
     connection: Any = connections["default"]
     if connection.vendor == "postgresql" and not connection.pool:
         connection.close()
         connection.settings_dict["CONN_MAX_AGE"] = 0
-        connection.settings_dict["OPTIONS"]["pool"] = _POOL_OPTIONS
+        connection.settings_dict["OPTIONS"]["pool"] = {
+            "min_size": 1,
+            "max_size": max_size,
+            "max_idle": 10,
+            # The pool's own retries back off for minutes. These two make it reconnect every second.
+            "reconnect_timeout": 1,
+            "reconnect_failed": lambda pool: pool.check(),
+        }
 
 
 def release_connection() -> None:
@@ -49,31 +43,11 @@ def release_connection() -> None:
 
 
 @contextmanager
-def request_connection() -> Iterator[None]:
-    """Limits how many requests work at once, and so how many connections they use."""
-    with _request_slots:
-        _request.has_slot = True
-        try:
-            yield
-        finally:
-            _request.has_slot = False
-            release_connection()
-
-
-@contextmanager
 def without_connection() -> Iterator[None]:
     """Lets others use this thread's connection while it waits for another server.
 
     Hold no lock and no open `iterator()` around it. In a transaction it does nothing.
     """
     release_connection()
-    if not getattr(_request, "has_slot", False) or connections["default"].in_atomic_block:
+    with nullcontext() if connections["default"].in_atomic_block else while_waiting.get()():
         yield
-        return
-    _request.has_slot = False
-    _request_slots.release()
-    try:
-        yield
-    finally:
-        _request_slots.acquire()
-        _request.has_slot = True

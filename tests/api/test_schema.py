@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 import schemathesis
 from django.core import signals
+from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
@@ -15,7 +16,6 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from conversations.api import reference
-from summit_notify.wsgi import respond
 from tests.support.world import ANA
 
 CHECKS = [
@@ -53,7 +53,7 @@ def test_the_document_is_valid_and_made_without_guesses():
 
 @pytest.mark.once
 def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, things, sealed_off):
-    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", respond)
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", get_wsgi_application())
     sound_bodies = {
         "notifications": NOTIFICATION,
         "batch": {"notifications": [NOTIFICATION, {}]},

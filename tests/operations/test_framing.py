@@ -23,7 +23,7 @@ def site(tmp_path_factory):
         yield SimpleNamespace(stack=stack.start(), key=key)
 
 
-def post(site, headers, body, *, then_stop=False):
+def post(site, headers, body, *, then_stop=False, encoding="utf-8"):
     """Returns the status, the answer and how many notifications the request made."""
 
     def count():
@@ -36,7 +36,7 @@ def post(site, headers, body, *, then_stop=False):
     lines = ["POST /api/v1/notifications HTTP/1.1", "Host: localhost", f"X-API-Key: {site.key}", headers]
     head = "\r\n".join(lines) + "\r\n\r\n"
     with closing(socket.create_connection(("127.0.0.1", site.stack.port), timeout=20)) as client:
-        client.sendall(head.encode() + body)
+        client.sendall(head.encode(encoding) + body)
         if then_stop:
             client.shutdown(socket.SHUT_WR)
         answer = http.client.HTTPResponse(client)
@@ -76,8 +76,16 @@ def test_a_padded_length_of_zero_is_an_empty_body(site):
     assert "to is required" in post(site, f"Content-Length: {0:05000}", b"")[1]
 
 
-def test_an_idempotency_key_that_cannot_be_read_is_not_ignored(site):
+def test_an_idempotency_key_is_the_same_in_any_encoding_and_in_the_body(site):
     headers = f"Idempotency-Key: pedido-ñ\r\nContent-Length: {len(NOTIFICATION)}"
-    status, answer, made = post(site, headers, NOTIFICATION)
-    assert (status, made) == (400, 0)
-    assert "ASCII" in answer
+    assert post(site, headers, NOTIFICATION)[::2] == (202, 1)
+    assert post(site, headers, NOTIFICATION, encoding="latin-1")[::2] == (202, 0)
+    body = NOTIFICATION.replace(b"{", '{"idempotency_key": "pedido-ñ", '.encode())
+    assert post(site, f"Content-Length: {len(body)}", body)[::2] == (202, 0)
+
+
+@pytest.mark.parametrize("target", [b"/healthz?a=\xff", b"/healthz/\xff", b"/api/%ff", b"/%00"])
+def test_an_address_that_is_not_text_is_no_server_error(site, target):
+    with closing(socket.create_connection(("127.0.0.1", site.stack.port), timeout=20)) as client:
+        client.sendall(b"GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n" % target)
+        assert client.recv(12) in (b"HTTP/1.1 400", b"HTTP/1.1 404")

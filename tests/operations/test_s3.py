@@ -2,8 +2,7 @@
 
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from datetime import timedelta
 from zipfile import ZipFile
 
@@ -13,12 +12,12 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from conversations import clock
-from conversations.db.pool import REQUEST_CONNECTIONS, request_connection
 from conversations.models import MediaFile
 from tests.operations.support import PDF, run, send_pdf
 from tests.operations.test_settings import load
 from tests.support.api import Api
 from tests.support.servers import program
+from tests.support.silent import assert_waiting_holds_up_no_request
 from tests.support.stack import Processes, eventually, free_port
 from tests.support.world import ANA
 
@@ -116,19 +115,9 @@ def test_while_the_storage_refuses_nothing_is_lost(world, shop, bucket, time_mac
     "call", [lambda: default_storage.open("a"), lambda: default_storage.save("a", ContentFile(PDF))]
 )
 def test_requests_that_wait_for_a_silent_storage_hold_up_no_other(settings, monkeypatch, call):
-    def request():
-        with request_connection():
-            call()
-
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    many = REQUEST_CONNECTIONS + 1
-    with ThreadPoolExecutor(many) as threads, ExitStack() as opened:
-        silent = opened.enter_context(socket.create_server(("127.0.0.1", 0)))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(10)  # Less than the storage's own patience
         place = {"S3_BUCKET": "media", "S3_ENDPOINT_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
         settings.STORAGES = load(**place, S3_ACCESS_KEY_ID="summit", S3_SECRET_ACCESS_KEY="any")["STORAGES"]
-        requests = []
-        for _ in range(many):
-            requests.append(threads.submit(request))
-            opened.enter_context(silent.accept()[0])
-        assert not any(waiting.done() for waiting in requests)
+        assert_waiting_holds_up_no_request(call, silent)

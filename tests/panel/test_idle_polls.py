@@ -47,4 +47,5 @@ def test_deleting_many_rows_redraws_open_inboxes_once(shop):
 def test_trust_in_a_browser_runs_out(shop, desk, monkeypatch):
     assert idle_polls.is_still_idle(desk.poll(0).wsgi_request.META)
     monkeypatch.setattr(idle_polls, "TRUSTED_SECONDS", (0, 0))
+    monkeypatch.setattr(idle_polls, "_trusted", {})
     assert not idle_polls.is_still_idle(desk.poll(0).wsgi_request.META)

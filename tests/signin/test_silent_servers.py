@@ -1,15 +1,13 @@
-"""A mail server or a provider that does not answer holds no database connection."""
+"""A mail server or a sign-in provider that does not answer holds up no other request."""
 
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 from allauth.core.context import request_context
 
-from conversations.db.pool import REQUEST_CONNECTIONS, request_connection
 from conversations.signin.adapters import AccountAdapter
 from conversations.signin.openid import Adapter
+from tests.support.silent import assert_waiting_holds_up_no_request
 
 
 def mail(port):
@@ -23,17 +21,11 @@ def ask_provider(port):
 @pytest.mark.parametrize("call", [mail, ask_provider])
 def test_more_requests_than_connections_can_wait(settings, rf, call):
     def request():
-        with request_connection(), request_context(rf.get("/")):
+        with request_context(rf.get("/")):
             call(settings.EMAIL_PORT)
 
-    many = REQUEST_CONNECTIONS + 1
-    with ThreadPoolExecutor(many) as threads, ExitStack() as opened:
-        silent = opened.enter_context(socket.create_server(("127.0.0.1", 0)))
-        silent.settimeout(4)  # Less than either's own patience
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(4)  # Less than either client's own timeout
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = silent.getsockname()
-        requests = []
-        for _ in range(many):
-            requests.append(threads.submit(request))
-            opened.enter_context(silent.accept()[0])
-        assert not any(waiting.done() for waiting in requests)
+        assert_waiting_holds_up_no_request(request, silent)

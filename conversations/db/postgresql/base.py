@@ -6,6 +6,7 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from psycopg_pool import PoolTimeout
 
 # These are set after connecting, because PgBouncer refuses them as start-up options.
 SESSION_SETTINGS = {
@@ -19,6 +20,11 @@ SESSION_SETTINGS = {
     "idle_in_transaction_session_timeout": "20s",
 }
 
+# The pool is large enough for every thread, so a wait means that PostgreSQL is down or has no connection
+# left. After one thread has waited in vain, the others fail quickly, so that requests do not pile up.
+POOL_TIMEOUT_SECONDS = 3
+OUTAGE_TIMEOUT_SECONDS = 0.1
+
 _TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
 _CompiledTimeLoader: Any = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT)
 
@@ -28,11 +34,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """With a pool, Django calls this each time that a thread takes a connection."""
-        connection = super().get_new_connection(conn_params)
-        while self.pool and _server_has_hung_up(connection):
-            connection.close()
-            self.pool.putconn(connection)  # The pool replaces a closed connection.
-            connection = super().get_new_connection(conn_params)
+        if not self.pool:
+            return super().get_new_connection(conn_params)
+        try:
+            while _server_has_hung_up(connection := super().get_new_connection(conn_params)):
+                connection.close()
+                self.pool.putconn(connection)  # The pool replaces a closed connection.
+        except PoolTimeout:
+            self.pool.timeout = OUTAGE_TIMEOUT_SECONDS
+            raise
+        self.pool.timeout = POOL_TIMEOUT_SECONDS
         return connection
 
     def init_connection_state(self) -> None:
