@@ -39,6 +39,12 @@ def apply_amendments(
                 _edit(changes, message, amendment.payload)
 
 
+def apply_after_merge(changes: Changes, conversation: Conversation) -> None:
+    """An edit or a deletion may have come under one identity, and its message under the other."""
+    targets = conversation.messages.filter(wamid__in=conversation.amendments.values("target_wamid"))
+    apply_amendments(changes, [], list(targets))
+
+
 def _delete(changes: Changes, message: Message) -> None:
     """With every copy of what it said: its file, its edits and its event."""
     file_id, conversation_id = message.media_id, message.conversation_id

@@ -9,6 +9,7 @@ from django.db import models
 
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
+from conversations.inbound.amendments import apply_after_merge
 from conversations.inbound.messages import apply_messages, without_repeats
 from conversations.inbound.receipts import Receipts
 from conversations.models import StoredWebhook, WhatsAppAccount
@@ -106,6 +107,8 @@ def apply_items(changes: Changes, batch: list[Routed]) -> None:
         changes, [(a, directory.current(c), m) for (a, m), c in zip(messages, threads, strict=True)]
     )
     changes.flush()
+    for conversation in directory.survivors():
+        apply_after_merge(changes, conversation)
     receipts.apply(directory.locked)
     for (_, preference), conversation in zip(preferences, choosers, strict=True):
         consent.record_choice(

@@ -60,6 +60,10 @@ class Directory:
             conversation = self._merged[conversation.id]
         return conversation
 
+    def survivors(self) -> set[Conversation]:
+        """Those that have taken in another conversation during the batch."""
+        return {self.current(conversation) for conversation in self._merged.values()}
+
     def holder(self, account: WhatsAppAccount, phone: str) -> Conversation | None:
         return self._by_phone.get((account.id, phone_key(phone)))
 
@@ -140,7 +144,7 @@ class Directory:
                 seen_at = holder.customer.phone_seen_at
                 if _after(seen_at, at) or (known and seen_at == at):
                     return conversation
-                self._take_phone_from(holder)
+                self._take_phone_from(holder, at)
         self._confirm_phone(conversation, person, at)
         return conversation
 
@@ -148,16 +152,19 @@ class Directory:
         customer = conversation.customer
         if person.phone and not _after(customer.phone_seen_at, at):
             was_withheld = not customer.phone and not customer._state.adding
+            if customer.phone_key != phone_key(person.phone):
+                self._retire(conversation, customer.phone_key, at)
             self._set_phone(conversation, person.phone)
             self._changes.set(customer, phone_seen_at=at)
             if was_withheld and (choice := consent.Consents([customer]).latest(customer)):
                 # The tenant's other numbers may know them only by phone.
                 consent.store(customer, opted_out=choice.opted_out, at=choice.changed_at)
 
-    def _take_phone_from(self, holder: Conversation) -> None:
+    def _take_phone_from(self, holder: Conversation, at: datetime) -> None:
         """The phone has a new owner. The earlier one keeps their thread and their consent."""
         customer, key = holder.customer, holder.customer.phone_key
         choice = consent.Consents([customer]).latest(customer)
+        self._retire(holder, key, at)
         self._set_phone(holder, None)
         if choice:
             consent.store(customer, opted_out=choice.opted_out, at=choice.changed_at)

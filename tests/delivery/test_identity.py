@@ -143,3 +143,18 @@ def test_each_sender_in_a_change_gets_their_own_name(shop):
     cards = [{"wa_id": phone[1:], "profile": {"name": phone}} for phone in (ANA, NEW_PHONE)]
     shop.post(shop.change(contacts=cards, messages=[incoming(phone=NEW_PHONE), incoming(phone=ANA)]))
     assert dict(Customer.objects.values_list("phone", "name")) == {ANA: ANA, NEW_PHONE: NEW_PHONE}
+
+
+def test_a_deletion_under_a_new_identity_applies_once_the_two_are_known_to_be_one(shop):
+    secret = incoming("Mi clave", user_id="EC.1", at=time.time() - 60)
+    deletion = incoming(
+        type="revoke", revoke={"original_message_id": secret["id"]}, phone=NEW_PHONE, user_id="EC.2"
+    )
+    change = {
+        "type": "user_changed_number",
+        "wa_id": NEW_PHONE[1:],
+        "user_id": "EC.2",
+        "previous_user_id": "EC.1",
+    }
+    arrive(shop, secret, deletion, incoming(type="system", system=change, at=time.time() - 30))
+    assert Message.objects.get(wamid=secret["id"]).payload["deleted"]

@@ -137,6 +137,16 @@ def test_the_next_owner_of_an_earlier_phone_keeps_their_data(
     assert [row.cells[0] for row in CampaignRow.objects.all()] == ["Luis"]
 
 
+@pytest.mark.parametrize("later", [(NEW_PHONE, ANA_ID), (ANA, LUIS_ID)], ids=["she moves", "he takes it"])
+def test_a_phone_that_changed_with_no_notice_still_finds_her_rows(shop, time_machine, later):
+    draft(shop, "Zambrano")
+    ana = write(shop, "Soy Ana", ANA, ANA_ID)
+    time_machine.move_to(time.time() + 60)
+    write(shop, "Hola", *later)
+    erase(ana)
+    assert tables_that_mention("Zambrano") == set()
+
+
 def test_a_waiting_message_from_the_phones_new_owner_is_not_hers(shop, export):
     ana = write(shop, "Soy Ana", ANA, ANA_ID)
     shop.post(shop.change(messages=[incoming("Soy Luis", phone=ANA, user_id=LUIS_ID)]), apply=False)
