@@ -2,7 +2,7 @@
 
 import orjson
 
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
 
 _OTHER_TEMPLATE = "Call get_conversation, and take another id from its fallback_templates."
 _NEXT_STEP = {

@@ -5,7 +5,7 @@ Each argument has one plain type, as some clients take no other.
 
 from typing import Any
 
-from conversations.services.reply_content import MAX_CAPTION, MAX_TEXT
+from conversations.services.sending.reply_content import MAX_CAPTION, MAX_TEXT
 from mcp_endpoint.outputs import OUTPUTS, Schema
 
 MESSAGE_TYPES = ("text", "image", "video", "audio", "document", "location")

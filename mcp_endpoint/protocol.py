@@ -12,8 +12,8 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERS
 from pydantic import ValidationError
 
 from conversations.models import ApiKey
-from conversations.services import key_usage
-from conversations.services.rate_limit import seconds_to_wait
+from conversations.services.auth import key_usage
+from conversations.services.auth.rate_limit import seconds_to_wait
 from mcp_endpoint import tools
 from mcp_endpoint.descriptions import INSTRUCTIONS, TOOLS
 from mcp_endpoint.jsonrpc import ACCEPTED, Answer, RequestId, error, id_of, internal_fault, success

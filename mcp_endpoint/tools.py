@@ -6,12 +6,15 @@ from typing import Any
 import orjson
 
 from conversations.models import ApiKey, ToolCall
-from conversations.services import callers, history, key_usage, listing, replies
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
-from conversations.services.rate_limit import seconds_to_wait
-from conversations.services.refusals import Invalid, Refusal
-from conversations.services.shapes import Json
+from conversations.services.auth import key_usage, voice_calls
+from conversations.services.auth.rate_limit import seconds_to_wait
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.common.representations import Json
+from conversations.services.inbox import listing
+from conversations.services.sending import replies
+from conversations.services.threads import history
 from mcp_endpoint.advice import explain
 from mcp_endpoint.descriptions import MESSAGE_TYPES, TOOLS
 
@@ -71,4 +74,4 @@ def _sort_arguments(name: str, arguments: dict[str, Any]) -> tuple[Arguments, li
 def _run(key: ApiKey, name: str, given: Arguments, meta: dict[str, Any]) -> Json:
     if wait := seconds_to_wait(key):
         raise Refusal("rate_limited", f"This key has made too many requests. Wait {wait} seconds.")
-    return _TOOLS[name](callers.actor_for(key, meta), given)
+    return _TOOLS[name](voice_calls.actor_for(key, meta), given)

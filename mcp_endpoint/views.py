@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
 
-from conversations.services.api_keys import authenticate
+from conversations.services.auth.api_keys import authenticate
 from conversations.text import load_json
 from mcp_endpoint import protocol
 from mcp_endpoint.jsonrpc import Answer, error, id_of, internal_fault

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from django.conf import settings
 
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 

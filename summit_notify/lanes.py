@@ -10,19 +10,19 @@ from dataclasses import dataclass, field
 from django.db import Error, connection
 
 from conversations.db.pool import release_connection, use_pool
+from conversations.event_delivery.poster import Poster
 from conversations.inbound.batches import apply_next_batch
 from conversations.inbound.media_copies import copy_next_file
+from conversations.maintenance.pruning import prune
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import Dispatcher
-from conversations.posting.poster import Poster
-from conversations.services import heartbeat
-from conversations.services.alerts import send_next_alert
 from conversations.services.campaigns.feeder import feed_next_campaign
-from conversations.services.events import number_events
-from conversations.services.read_receipts import send_next_receipt
-from conversations.services.template_sync import sync_next_due
-from conversations.services.timeouts import apply_timeouts
-from conversations.upkeep.pruning import prune
+from conversations.services.events.emit import number_events
+from conversations.services.health import heartbeat
+from conversations.services.inbox.read_receipts import send_next_receipt
+from conversations.services.inbox.timeouts import apply_timeouts
+from conversations.services.numbers.alerts import send_next_alert
+from conversations.services.templates.sync import sync_next_due
 from conversations.wakeups import Lane
 from summit_notify.open_files import allow_open_files
 

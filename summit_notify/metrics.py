@@ -21,7 +21,7 @@ from conversations.models import (
     UnappliedWebhook,
     WhatsAppAccount,
 )
-from conversations.services import heartbeat
+from conversations.services.health import heartbeat
 
 RECENT = timedelta(minutes=5)
 

@@ -51,7 +51,7 @@ def load() -> Any:
     """Prepares one serving process, and returns its application."""
     django.setup()
     from conversations.db.pool import use_pool
-    from conversations.services import key_usage
+    from conversations.services.auth import key_usage
     from summit_notify.asgi import application
     from summit_notify.request_threads import MAX_ACTIVE_VIEWS
 

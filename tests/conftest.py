@@ -9,6 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from conversations.sandbox.control import SandboxControl
 from conversations.sandbox.server import BackgroundSandbox
+from tests.panel.support import Desk
+from tests.support.api import Api
 from tests.support.servers import require
 from tests.support.stack import Stack, services
 from tests.support.world import WebhookInbox, World
@@ -53,6 +55,22 @@ def shop(world):
 @pytest.fixture
 def other_shop(world):
     return world.add_shop()
+
+
+@pytest.fixture
+def api(shop):
+    return Api(shop.key)
+
+
+@pytest.fixture
+def desk(shop):
+    return Desk(shop, shop.add_staff(name="Lucía"))
+
+
+@pytest.fixture
+def media_folder(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    return settings.MEDIA_ROOT
 
 
 @pytest.fixture

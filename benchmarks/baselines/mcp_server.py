@@ -12,7 +12,7 @@ from starlette.responses import PlainTextResponse
 
 from benchmarks.baselines.send_task import send
 from conversations.models import ApiKey, Conversation, Message, Notification
-from conversations.services import shapes, window
+from conversations.services.common import representations, window
 
 server = MCPServer("baseline", log_level="WARNING")
 
@@ -34,7 +34,7 @@ def as_rows(conversations: Any) -> Any:
 def list_conversations(context: Context, limit: int = 25) -> dict[str, Any]:
     now = timezone.now()
     found = list(as_rows(conversations_of(context)).order_by("-recency", "-id")[: limit + 1])
-    page = [shapes.conversation_json(conversation, now) for conversation in found[:limit]]
+    page = [representations.conversation_json(conversation, now) for conversation in found[:limit]]
     return {
         "conversations": page,
         "next_cursor": str(found[limit - 1].recency) if len(found) > limit else None,
@@ -43,7 +43,7 @@ def list_conversations(context: Context, limit: int = 25) -> dict[str, Any]:
 
 @server.tool()
 def get_conversation(context: Context, id: str) -> dict[str, Any]:
-    return shapes.conversation_json(as_rows(conversations_of(context)).get(id=id), timezone.now())
+    return representations.conversation_json(as_rows(conversations_of(context)).get(id=id), timezone.now())
 
 
 @server.tool()
@@ -52,10 +52,10 @@ def get_conversation_messages(context: Context, id: str, limit: int = 100) -> di
     delivery = {name: F(f"notification__{name}") for name in ("status", "error_code", "fallback_used")}
     messages = conversation.messages.filter(in_history=True).annotate(**delivery)
     page = [
-        shapes.message_json(m, conversation.id)
+        representations.message_json(m, conversation.id)
         for m in messages.order_by("-occurred_at", "-position")[:limit]
     ]
-    return {"messages": page, **shapes.window_json(conversation, timezone.now())}
+    return {"messages": page, **representations.window_json(conversation, timezone.now())}
 
 
 @server.tool()

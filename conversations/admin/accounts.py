@@ -12,10 +12,13 @@ from conversations.admin.scope import any_out_of_reach, user_of, within_reach
 from conversations.admin.snapshots import Facts
 from conversations.encryption import UnreadableSecret
 from conversations.models import MetaApp, Tenant, WhatsAppAccount
-from conversations.services import accounts, checkups, number_health, number_removal, template_authoring
-from conversations.services.alerts import pause_words
-from conversations.services.audit import Action
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.common.audit import Action
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.health import checks
+from conversations.services.numbers import connecting, number_health, removal
+from conversations.services.numbers.alerts import pause_words
+from conversations.services.templates import authoring
+from conversations.whatsapp.webhooks import WEBHOOK_FIELDS
 
 TOKEN_HELP = _("A system user's token that never expires. It is stored encrypted, and never shown again.")
 
@@ -97,8 +100,8 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
         return {
             "pause": pause_words(row),
             "needs_token": row.pause_reason in ("token_invalid", "permission_missing"),
-            "callback_url": checkups.callback_url(row),
-            "webhook_fields": accounts.WEBHOOK_FIELDS,
+            "callback_url": checks.callback_url(row),
+            "webhook_fields": WEBHOOK_FIELDS,
             "facts": {
                 _("Status"): self.state(row),
                 _("Quality"): self.quality(row),
@@ -122,12 +125,14 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
         ) -> Any:
             if app:
                 app_secret, verify_token = _readable(app, "secret"), _readable(app, "verify_token")
-            elif (known := accounts.find_app(app_secret)) and any_out_of_reach(request, known.accounts.all()):
+            elif (known := connecting.find_app(app_secret)) and any_out_of_reach(
+                request, known.accounts.all()
+            ):
                 # Connecting would replace the verify token that the others rely on.
                 raise Invalid(
                     "app_secret", str(_("Other companies use that app. Ask the operator to connect it."))
                 )
-            account = accounts.connect_number(
+            account = connecting.connect_number(
                 tenant_slug=tenant.slug, app_secret=app_secret, verify_token=verify_token, **ids
             )
             self.record(request, Action.CONNECTED, account)
@@ -145,12 +150,12 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
             title=_("Checks"),
             original=account,
             tools=self.tools(request, account),
-            findings=checkups.check_number(account),
+            findings=checks.check_number(account),
         )
 
     def token(self, request: HttpRequest, account: WhatsAppAccount) -> HttpResponse:
         def replace(access_token: str) -> HttpResponse:
-            accounts.replace_token(account, access_token)
+            connecting.replace_token(account, access_token)
             self.record(request, Action.TOKEN_REPLACED, account)
             return self.done(
                 request, _("Meta accepts the new token. Waiting messages are on their way."), account
@@ -170,7 +175,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
 
     def subscribe(self, request: HttpRequest, account: WhatsAppAccount) -> HttpResponse:
         def subscribe() -> HttpResponse:
-            accounts.replace_token(account, _readable(account, "access_token"))
+            connecting.replace_token(account, _readable(account, "access_token"))
             self.record(request, Action.CONNECTED, account)
             return self.done(request, _("The WABA is subscribed."), account)
 
@@ -179,7 +184,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
 
     def sync(self, request: HttpRequest, account: WhatsAppAccount) -> HttpResponse:
         def sync() -> HttpResponse:
-            return self.done(request, _("Templates at Meta: %d.") % template_authoring.sync(account), account)
+            return self.done(request, _("Templates at Meta: %d.") % authoring.sync(account), account)
 
         words = _("Reads the templates from Meta now. This also happens by itself every hour.")
         return self.confirm(request, account, sync, _("Sync templates"), words)
@@ -188,7 +193,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
         def remove(phone_number_id: str) -> HttpResponse:
             if phone_number_id != account.phone_number_id:
                 raise Invalid("phone_number_id", str(_("That is not this number's id.")))
-            number_removal.remove_number(account, by=user_of(request))
+            removal.remove_number(account, by=user_of(request))
             return self.done(request, _("Removed: %s.") % account)
 
         words = _(
@@ -199,7 +204,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
             _("Number"): account,
             _("Company"): account.tenant,
             _("Phone number id"): account.phone_number_id,
-            _("Conversations"): number_removal.conversations_of(account).count(),
+            _("Conversations"): removal.conversations_of(account).count(),
         }
         form, title = RemoveForm(posted(request)), _("Remove the number")
         return self.ask(

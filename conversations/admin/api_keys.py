@@ -15,9 +15,9 @@ from conversations.admin.pages import origin_of, posted
 from conversations.admin.snapshots import Facts
 from conversations.models import ApiKey, ToolCall
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
-from conversations.services.api_key_rotation import VOICE_SETTINGS, issue_like, rotate_key
-from conversations.services.api_keys import revoke_key
-from conversations.services.audit import Action
+from conversations.services.auth.api_key_rotation import VOICE_SETTINGS, issue_like, rotate_key
+from conversations.services.auth.api_keys import revoke_key
+from conversations.services.common.audit import Action
 
 SCOPE_WORDS = {
     "read": _("read: see conversations, messages and templates"),

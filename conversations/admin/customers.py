@@ -13,11 +13,12 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import Customer
-from conversations.services import person_search, search
-from conversations.services.customer_erasure import erase
-from conversations.services.customer_export import write_export
-from conversations.services.personal_data import Person
-from conversations.services.refusals import StorageFailed
+from conversations.services.common.refusals import StorageFailed
+from conversations.services.inbox import search
+from conversations.services.privacy import person_search
+from conversations.services.privacy.erasure import erase
+from conversations.services.privacy.export import write_export
+from conversations.services.privacy.personal_data import Person
 
 EXPORT_HOLDS = _(
     "The export is a zip file with their messages, files and staff's private notes, "

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations.admin.snapshots import Snapshot
 from conversations.admin.trail import AuditedAdmin
 from conversations.db.changes import transaction
-from conversations.services.audit import Action
+from conversations.services.common.audit import Action
 
 M = TypeVar("M", bound=Model)
 

@@ -16,9 +16,9 @@ from conversations.admin.pages import posted
 from conversations.admin.scope import user_of, within_reach
 from conversations.admin.snapshots import Facts
 from conversations.models import Event, EventDelivery, EventEndpoint, Tenant
-from conversations.services import event_endpoints
-from conversations.services.actors import Actor
-from conversations.services.refusals import Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Refusal
+from conversations.services.events import endpoints
 from conversations.stored_errors import translated
 
 STATES = {
@@ -42,7 +42,7 @@ class EndpointForm(forms.ModelForm[EventEndpoint]):
 
     def clean_url(self) -> str:
         try:
-            event_endpoints.check_url(self.cleaned_data["url"])
+            endpoints.check_url(self.cleaned_data["url"])
         except Refusal as refusal:
             raise forms.ValidationError(refusal.message) from None
         return self.cleaned_data["url"]
@@ -67,7 +67,7 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
     ordering = ("-id",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[EventEndpoint]:
-        return event_endpoints.with_failures(super().get_queryset(request))
+        return endpoints.with_failures(super().get_queryset(request))
 
     @admin.display(description=_("status"))
     def state(self, endpoint: Any) -> str:
@@ -91,7 +91,7 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def add(tenant: Tenant, **fields: Any) -> HttpResponse:
-            endpoint = event_endpoints.register_endpoint(Actor(tenant.id, user=user_of(request)), **fields)
+            endpoint = endpoints.register_endpoint(Actor(tenant.id, user=user_of(request)), **fields)
             snippets = {_("Signing secret (Standard Webhooks)"): endpoint.secret}
             if_lost = _(
                 "Its secret cannot be shown again. If you did not copy it, delete it and add it again."
@@ -107,7 +107,7 @@ class EndpointAdmin(TenantAdmin[EventEndpoint]):
     def replay(self, request: HttpRequest, endpoint: EventEndpoint) -> HttpResponse:
         def replay(since: datetime | None) -> HttpResponse:
             actor = Actor(endpoint.tenant_id, user=user_of(request))
-            count = event_endpoints.replay_events(actor, endpoint.id, since=since)
+            count = endpoints.replay_events(actor, endpoint.id, since=since)
             return self.done(request, _("Events to be posted again: %d.") % count, endpoint)
 
         form, facts = ReplayForm(posted(request)), self.decisive_facts(endpoint)

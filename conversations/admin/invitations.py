@@ -14,7 +14,7 @@ from conversations.admin.pages import origin_of, posted
 from conversations.admin.scope import user_of
 from conversations.admin.snapshots import Facts
 from conversations.models import Invitation, Membership, Tenant
-from conversations.services import invitations
+from conversations.services.auth import invitations
 
 # For each outcome of the email: a badge, its tone, and what the invitation's page says.
 MAIL = {

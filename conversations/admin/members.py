@@ -15,8 +15,9 @@ from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.admin.snapshots import Facts
 from conversations.models import Membership, User
-from conversations.services import users
-from conversations.services.audit import Action
+from conversations.services.auth import users
+from conversations.services.common.audit import Action
+from conversations.services.inbox import colleagues
 
 ROLE_HELP = _("Staff answer customers. Supervisors also oversee the team. Admins also manage all of this.")
 SIGN_OUT = _("Sign out everywhere")
@@ -73,7 +74,7 @@ class MemberAdmin(TenantAdmin[Membership]):
         return {_("Email"): row, _("Company"): row.tenant, _("Role"): row.get_role_display()}
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        users.remove_member(obj)
+        colleagues.remove_member(obj)
 
     def tools(self, request: HttpRequest, row: Membership) -> list[tuple[Any, str]]:
         tools = [(_("Set a password"), self.url("password", row))] if _holds_password(row) else []

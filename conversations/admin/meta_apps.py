@@ -10,7 +10,7 @@ from conversations.admin.base import OperatorAdmin, register
 from conversations.admin.fields import SecretField
 from conversations.encryption import seal
 from conversations.models import MetaApp
-from conversations.services.accounts import find_app
+from conversations.services.numbers.connecting import find_app
 
 KEEP = _("Leave it empty to keep the present one.")
 

@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 
 from conversations.admin.scope import tenants_of, user_of, within_reach
 from conversations.models import AuditEntry, EventEndpoint, Template, UnappliedWebhook, WhatsAppAccount
-from conversations.services import checkups, event_endpoints, heartbeat
-from conversations.services.alerts import pause_words
-from conversations.services.time_zones import NOT_CHOSEN
+from conversations.services.events.endpoints import with_failures
+from conversations.services.health import checks, heartbeat
+from conversations.services.numbers.alerts import pause_words
+from conversations.services.numbers.time_zones import NOT_CHOSEN
 
 MOST_SHOWN = 8
 
@@ -23,7 +24,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "numbers": numbers.order_by(F("paused_at").desc(nulls_last=True), "created_at")[:MOST_SHOWN],
         "has_tenants": tenants_of(request).exists(),
         "alerts": list(_alerts(request)),
-        "findings": checkups.check_installation() if user_of(request).is_superuser else [],
+        "findings": checks.check_installation() if user_of(request).is_superuser else [],
         "entries": within_reach(request, AuditEntry.objects.order_by("-id"))[:MOST_SHOWN],
     }
 
@@ -35,7 +36,7 @@ def _alerts(request: HttpRequest) -> Iterator[tuple[str, str, str]]:
     for account in within_reach(request, WhatsAppAccount.objects.exclude(paused_at=None))[:MOST_SHOWN]:
         page = reverse("admin:conversations_whatsappaccount_change", args=[account.id])
         yield "danger", f"{account}: {pause_words(account)}", page
-    endpoints = event_endpoints.with_failures(within_reach(request, EventEndpoint.objects.order_by("id")))
+    endpoints = with_failures(within_reach(request, EventEndpoint.objects.order_by("id")))
     for endpoint in endpoints.filter(last_failed__isnull=False)[:MOST_SHOWN]:
         page = reverse("admin:conversations_eventendpoint_change", args=[endpoint.id])
         yield "danger", _("Events ran out of retries, and did not reach %s.") % endpoint.public_name, page

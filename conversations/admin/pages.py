@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from conversations.admin import submissions
 from conversations.admin.snapshots import Facts, Snapshot, typed_texts
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
 
 M = TypeVar("M", bound=Model)
 MOST_NAMED = 50  # Rows that a confirmation lists

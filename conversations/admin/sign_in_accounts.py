@@ -12,7 +12,8 @@ from conversations.admin.members import SIGN_OUT, PasswordForm, confirm_sign_out
 from conversations.admin.pages import posted
 from conversations.admin.scope import user_of
 from conversations.models import User
-from conversations.services import audit, second_factor, users
+from conversations.services.auth import second_factor, users
+from conversations.services.common import audit
 
 
 @register(User)

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations.admin import overview, submissions
 from conversations.admin.scope import changed_tenant_ids, tenants_of, user_of
-from conversations.services import events
-from conversations.services.time_zones import TIME_ZONES
+from conversations.services.events.emit import redraw_panels
+from conversations.services.numbers.time_zones import TIME_ZONES
 
 # The menu: each group's models, with an icon from lucide.dev. Any other model joins the last group.
 MENU = (
@@ -74,7 +74,7 @@ class Site(admin.AdminSite):
                 return submissions.handle_once(request, lambda: view(request, *args, **kwargs))
             finally:  # Open inboxes show a tenant's labels, people, numbers and settings.
                 for tenant_id in changed_tenant_ids(request):
-                    events.redraw_panels(tenant_id)
+                    redraw_panels(tenant_id)
 
         return super().admin_view(prepared, cacheable)
 

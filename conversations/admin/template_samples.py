@@ -5,8 +5,8 @@ from django.core.files import File
 from django.http import HttpRequest
 
 from conversations.models import WhatsAppAccount
-from conversations.services import template_samples
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
+from conversations.services.templates import samples
 
 
 class Sample:
@@ -14,17 +14,17 @@ class Sample:
 
     def __init__(self, request: HttpRequest) -> None:
         self._upload = request.FILES.get("file")
-        self.kept = template_samples.find(request.POST.get("kept_file", ""))
+        self.kept = samples.find(request.POST.get("kept_file", ""))
 
     @property
     def token(self) -> str:
-        return template_samples.token_for(self.kept) if self.kept else ""
+        return samples.token_for(self.kept) if self.kept else ""
 
     @contextmanager
     def using(self) -> Iterator[File | None]:
         """The kept file is discarded unless the block raises."""
         if self.kept and not self._upload:
-            with template_samples.read(self.kept) as file:
+            with samples.read(self.kept) as file:
                 yield file
         else:
             yield self._upload
@@ -35,9 +35,9 @@ class Sample:
         if self._upload:
             self._discard()
             with suppress(Refusal):
-                self.kept = template_samples.keep(account, self._upload)
+                self.kept = samples.keep(account, self._upload)
 
     def _discard(self) -> None:
         if self.kept:
-            template_samples.discard(self.kept)
+            samples.discard(self.kept)
             self.kept = None

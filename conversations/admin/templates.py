@@ -18,9 +18,9 @@ from conversations.admin.snapshots import Facts, Snapshot
 from conversations.admin.template_form import CATEGORIES, TemplateForm
 from conversations.admin.template_samples import Sample
 from conversations.models import Template, WhatsAppAccount
-from conversations.services import template_authoring as authoring
-from conversations.services.audit import Action
-from conversations.services.refusals import Refusal
+from conversations.services.common.audit import Action
+from conversations.services.common.refusals import Refusal
+from conversations.services.templates import authoring
 from conversations.whatsapp import template_drafts
 from conversations.whatsapp.template_drafts import Draft
 from conversations.whatsapp.templates import Layout

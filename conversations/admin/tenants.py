@@ -11,8 +11,8 @@ from conversations.admin.base import TenantAdmin, register
 from conversations.admin.scope import sees_several_tenants, user_of
 from conversations.models import Message, Tenant
 from conversations.models.tenants import MIN_RETENTION_DAYS
-from conversations.services.phones import is_country
-from conversations.services.time_zones import TIME_ZONES, likely_zone
+from conversations.services.common.phones import is_country
+from conversations.services.numbers.time_zones import TIME_ZONES, likely_zone
 from conversations.text import fold
 
 

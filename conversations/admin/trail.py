@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 
 from conversations.admin.pages import PagesAdmin
 from conversations.admin.scope import changed_tenant_ids, user_of
-from conversations.services import audit
+from conversations.services.common import audit
 
 M = TypeVar("M", bound=Model)
 

@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import TenantAdmin, register
 from conversations.models import UnappliedWebhook
-from conversations.services import audit, webhooks
+from conversations.services.common import audit
+from conversations.services.numbers import webhook_queue
 from conversations.stored_errors import translated
 from conversations.text import load_json
 
@@ -57,7 +58,7 @@ class UnappliedWebhookAdmin(TenantAdmin[UnappliedWebhook]):
     def replay_selected(self, request: HttpRequest, chosen: QuerySet[UnappliedWebhook]) -> None:
         batch = list(chosen.order_by("id")[:MOST_REPLAYED])
         for kept in batch:
-            webhooks.replay(kept)
+            webhook_queue.replay(kept)
             self.record(request, audit.Action.REPLAYED, kept)
         words = _("Replayed: %(count)d (at most %(most)d at a time). Any that fail again come back here.")
         messages.success(request, words % {"count": len(batch), "most": MOST_REPLAYED})

@@ -6,9 +6,9 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from conversations.models import Membership
-from conversations.services.actors import Actor
-from conversations.services.api_keys import authenticate
-from conversations.services.refusals import Forbidden
+from conversations.services.auth.api_keys import authenticate
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Forbidden
 
 Role = Membership.Role
 

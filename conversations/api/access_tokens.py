@@ -3,8 +3,8 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from conversations.models import User
-from conversations.services import access_tokens
-from conversations.services.actors import Actor
+from conversations.services.auth import access_tokens
+from conversations.services.common.actors import Actor
 
 
 class AccessTokenAuthentication(BaseAuthentication):

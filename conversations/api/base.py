@@ -21,10 +21,10 @@ from rest_framework.views import APIView
 from conversations.api.access import Need
 from conversations.api.errors import error_response
 from conversations.api.openapi import MULTIPART, Inputs
-from conversations.services import rate_limit
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments, missing
-from conversations.services.refusals import Invalid
+from conversations.services.auth import rate_limit
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments, missing
+from conversations.services.common.refusals import Invalid
 from conversations.text import load_json
 
 

@@ -12,11 +12,11 @@ from conversations.api.openapi import CSV, documented
 from conversations.api.schemas import campaigns as schemas
 from conversations.api.schemas.notifications import Acceptance
 from conversations.models import Campaign
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls, downloads, drafts, representations, resending
 from conversations.services.campaigns.lookup import get_campaign
 from conversations.services.campaigns.representations import campaign_json
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
 
 READ = Need(("read", "notify"), role=Role.SUPERVISOR)
 SEND = Need(("notify",), role=Role.SUPERVISOR)

@@ -6,7 +6,7 @@ from conversations.api.base import ApiView, route
 from conversations.api.errors import json_response
 from conversations.api.openapi import documented
 from conversations.api.schemas import catalogue as schemas
-from conversations.services import catalogue
+from conversations.services.templates import listing
 
 
 class Templates(ApiView):
@@ -14,7 +14,7 @@ class Templates(ApiView):
 
     @documented("List templates", schemas.TemplatePage, query=schemas.TemplateQuery)
     def get(self, request: Request) -> HttpResponse:
-        return json_response(catalogue.list_templates(self.actor, self.query()))
+        return json_response(listing.list_templates(self.actor, self.query()))
 
 
 class Accounts(ApiView):
@@ -22,7 +22,7 @@ class Accounts(ApiView):
 
     @documented("List numbers", schemas.AccountPage)
     def get(self, request: Request) -> HttpResponse:
-        return json_response(catalogue.list_accounts(self.actor))
+        return json_response(listing.list_accounts(self.actor))
 
 
 routes = [route("whatsapp-templates", Templates), route("whatsapp-accounts", Accounts)]

@@ -15,9 +15,12 @@ from conversations.api.openapi import documented
 from conversations.api.schemas import conversations as schemas
 from conversations.api.schemas.common import Failure
 from conversations.models import Conversation
-from conversations.services import conversation_actions as actions
-from conversations.services import downloads, history, listing, replies, shapes, uploads
-from conversations.services.actors import Actor
+from conversations.services.common import representations
+from conversations.services.common.actors import Actor
+from conversations.services.inbox import actions, listing
+from conversations.services.media import downloads, uploads
+from conversations.services.sending import replies
+from conversations.services.threads import history
 
 
 class Conversations(ApiView):
@@ -63,7 +66,9 @@ class MediaUpload(ApiView):
         also={502: OpenApiResponse(Failure, "Meta did not take the file.")},
     )
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(shapes.upload_json(uploads.upload_media(self.actor, id, self.file())), 201)
+        return json_response(
+            representations.upload_json(uploads.upload_media(self.actor, id, self.file())), 201
+        )
 
 
 class MediaDownload(ApiView):
@@ -84,7 +89,7 @@ class Resolve(ApiView):
     @documented("Resolve", schemas.Conversation, body=schemas.Resolution)
     def post(self, request: Request, id: UUID) -> HttpResponse:
         conversation = actions.resolve(self.actor, id, last_message_id=self.body().uuid("last_message_id"))
-        return json_response(shapes.conversation_json(conversation, clock.now()))
+        return json_response(representations.conversation_json(conversation, clock.now()))
 
 
 def _action(summary: str, act: Callable[[Actor, UUID], Conversation]) -> type[ApiView]:
@@ -93,7 +98,7 @@ def _action(summary: str, act: Callable[[Actor, UUID], Conversation]) -> type[Ap
 
         @documented(summary, schemas.Conversation)
         def post(self, request: Request, id: UUID) -> HttpResponse:
-            return json_response(shapes.conversation_json(act(self.actor, id), clock.now()))
+            return json_response(representations.conversation_json(act(self.actor, id), clock.now()))
 
     return Action
 

@@ -11,7 +11,7 @@ from django.http.multipartparser import MultiPartParserError
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
 
 logger = logging.getLogger(__name__)
 

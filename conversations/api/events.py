@@ -9,8 +9,9 @@ from conversations.api.errors import json_response
 from conversations.api.openapi import documented
 from conversations.api.schemas import events as schemas
 from conversations.models.event_endpoints import MAX_DESCRIPTION, MAX_URL
-from conversations.services import event_endpoints, event_feed, shapes
-from conversations.services.arguments import missing
+from conversations.services.common import representations
+from conversations.services.common.arguments import missing
+from conversations.services.events import endpoints, feed
 
 
 class Feed(ApiView):
@@ -19,7 +20,7 @@ class Feed(ApiView):
     @documented("Read the feed", schemas.EventPage, query=schemas.EventQuery)
     def get(self, request: Request) -> HttpResponse:
         """Oldest first. A reader that follows `next_cursor` misses none."""
-        return json_response(event_feed.read_feed(self.actor, self.query()))
+        return json_response(feed.read_feed(self.actor, self.query()))
 
 
 class Endpoints(ApiView):
@@ -27,8 +28,8 @@ class Endpoints(ApiView):
 
     @documented("List endpoints", schemas.EndpointPage)
     def get(self, request: Request) -> HttpResponse:
-        endpoints = [shapes.endpoint_json(endpoint) for endpoint in event_endpoints.endpoints_of(self.actor)]
-        return json_response({"endpoints": endpoints, "next_cursor": None})
+        listed = [representations.endpoint_json(endpoint) for endpoint in endpoints.endpoints_of(self.actor)]
+        return json_response({"endpoints": listed, "next_cursor": None})
 
     @documented("Register an endpoint", schemas.RegisteredEndpoint, 201, body=schemas.NewEndpoint)
     def post(self, request: Request) -> HttpResponse:
@@ -37,13 +38,13 @@ class Endpoints(ApiView):
         if not (url := body.text("url", MAX_URL)):
             raise missing("url")
         types = body.raw("types") or []
-        endpoint = event_endpoints.register_endpoint(
+        endpoint = endpoints.register_endpoint(
             self.actor,
             url=url,
             types=types if isinstance(types, list) else [types],
             description=body.text("description", MAX_DESCRIPTION) or "",
         )
-        return json_response({**shapes.endpoint_json(endpoint), "secret": endpoint.secret}, 201)
+        return json_response({**representations.endpoint_json(endpoint), "secret": endpoint.secret}, 201)
 
 
 class OneEndpoint(ApiView):
@@ -51,11 +52,11 @@ class OneEndpoint(ApiView):
 
     @documented("Get an endpoint", schemas.Endpoint)
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(shapes.endpoint_json(event_endpoints.get_endpoint(self.actor, id)))
+        return json_response(representations.endpoint_json(endpoints.get_endpoint(self.actor, id)))
 
     @documented("Remove an endpoint", None, 204)
     def delete(self, request: Request, id: UUID) -> HttpResponse:
-        event_endpoints.remove_endpoint(self.actor, id)
+        endpoints.remove_endpoint(self.actor, id)
         return no_content()
 
 
@@ -64,7 +65,7 @@ class Deliveries(ApiView):
 
     @documented("List deliveries", schemas.DeliveryPage, query=schemas.DeliveryQuery)
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(event_endpoints.list_deliveries(self.actor, id, self.query()))
+        return json_response(endpoints.list_deliveries(self.actor, id, self.query()))
 
 
 class Replay(ApiView):
@@ -74,9 +75,7 @@ class Replay(ApiView):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """Posts again every event from `since` on, or without it those that were not delivered."""
         body = self.body()
-        count = event_endpoints.replay_events(
-            self.actor, id, since=body.time("since"), until=body.time("until")
-        )
+        count = endpoints.replay_events(self.actor, id, since=body.time("since"), until=body.time("until"))
         return json_response({"queued": count})
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.datastructures import MultiValueDict
 from rest_framework.serializers import ListSerializer, Serializer
 
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 from conversations.text import clean
 
 LONGEST_SHOWN = 100

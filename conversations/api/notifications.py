@@ -10,10 +10,10 @@ from conversations.api.known_names import KnownNames
 from conversations.api.openapi import documented
 from conversations.api.schemas import notifications as schemas
 from conversations.models.notifications import Kind
-from conversations.services import idempotency, notifications
-from conversations.services.access import get_notification
-from conversations.services.notification_batches import notify_batch
-from conversations.services.notification_lists import describe_notification, list_notifications
+from conversations.services.sending import idempotency, notifications, resending
+from conversations.services.sending.notification_batches import notify_batch
+from conversations.services.sending.notification_lists import describe_notification, list_notifications
+from conversations.services.threads.access import get_notification
 
 _ITEM = KnownNames(schemas.NewNotification())
 
@@ -63,7 +63,7 @@ class Cancel(_Change):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         """While it is scheduled, held or pending."""
         self.check_kind(id)
-        return json_response(describe_notification(notifications.cancel(self.actor, id)))
+        return json_response(describe_notification(resending.cancel(self.actor, id)))
 
 
 class Resend(_Change):
@@ -75,7 +75,7 @@ class Resend(_Change):
             self.actor,
             self.body(),
             {"resend": id},
-            lambda _: describe_notification(notifications.resend(self.actor, id)),
+            lambda _: describe_notification(resending.resend(self.actor, id)),
         )
         return json_response(answer, 202)
 

@@ -7,7 +7,7 @@ from conversations.api.errors import json_response
 from conversations.api.openapi import CSV, documented
 from conversations.api.schemas import campaigns as schemas
 from conversations.models import Tenant
-from conversations.services.arguments import missing
+from conversations.services.common.arguments import missing
 from conversations.services.reports import catalogue
 from conversations.services.reports.periods import read_period
 

@@ -3,8 +3,10 @@
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Amendment, Conversation, Event, Message
-from conversations.services import discarded_files, events, threads
-from conversations.services.shapes import Json
+from conversations.services.common.representations import Json
+from conversations.services.events.emit import events_about, show_change
+from conversations.services.media.deletion import discard_unused
+from conversations.services.threads.messages import searchable
 from conversations.whatsapp.incoming import IncomingMessage
 
 DELETED = {"body": "This message was deleted.", "deleted": True}
@@ -30,7 +32,7 @@ def apply_amendments(
         key = (conversation.id, incoming.amends)
         if key not in targets and (target := conversation.messages.filter(wamid=incoming.amends).first()):
             targets[key] = target
-        events.show_change(changes, conversation)
+        show_change(changes, conversation)
     for amendment in _by_target.objects(wamids={wamid for _, wamid in targets}):
         if message := targets.get((amendment.conversation_id, amendment.target_wamid)):
             if amendment.payload is None:
@@ -50,11 +52,11 @@ def _delete(changes: Changes, message: Message) -> None:
     file_id, conversation_id = message.media_id, message.conversation_id
     changes.set(message, payload=DELETED, search_text="", media_id=None)
     if file_id:
-        discarded_files.discard_unused(changes, [file_id])
+        discard_unused(changes, [file_id])
     Amendment.objects.filter(
         conversation_id=conversation_id, target_wamid=message.wamid, payload__isnull=False
     ).delete()
-    received = events.about([conversation_id]).filter(type=Event.Type.MESSAGE_RECEIVED)
+    received = events_about([conversation_id]).filter(type=Event.Type.MESSAGE_RECEIVED)
     for event in received.filter(data__message__id=str(message.id)):
         data = event.data
         changes.set(event, data={**data, "message": {**data["message"], "payload": DELETED}})
@@ -66,4 +68,4 @@ def _edit(changes: Changes, message: Message, edited: Json) -> None:
         words = {key: edited[key] for key in ("body", "caption") if key in edited}
         kept = {key: value for key, value in message.payload.items() if key != "body"}
         payload = {**kept, **words, "edited": True}
-        changes.set(message, payload=payload, search_text=threads.searchable(payload))
+        changes.set(message, payload=payload, search_text=searchable(payload))

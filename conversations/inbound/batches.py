@@ -12,7 +12,7 @@ from conversations.db.changes import Changes, isolating_faults, retry_races, tra
 from conversations.db.prepared import Prepared, Slot
 from conversations.inbound.items import Routed, Router, apply_items
 from conversations.models import StoredWebhook, UnappliedWebhook
-from conversations.services.turns import take_turn
+from conversations.services.common.locks import take_turn
 from conversations.stored_errors import StoredError
 from conversations.whatsapp.webhooks import Malformed, split
 

@@ -6,10 +6,12 @@ from conversations import clock
 from conversations.db.changes import Changes
 from conversations.models import Conversation, Message, Tenant
 from conversations.models.notifications import Kind, Status
-from conversations.services import consent_words, outbox, window
-from conversations.services.actors import Actor
-from conversations.services.reply_content import text_content
+from conversations.services.common import window
+from conversations.services.common.actors import Actor
+from conversations.services.contacts import consent_words
+from conversations.services.sending.reply_content import text_content
 from conversations.services.spreadsheets import locales
+from conversations.services.threads import outbox
 
 # A tap on one of our own buttons or list rows counts only by its id.
 _CHOICE_IDS = {"opt_out": True, "opt_in": False}

@@ -13,19 +13,14 @@ from conversations.inbound.amendments import apply_after_merge
 from conversations.inbound.messages import apply_messages, without_repeats
 from conversations.inbound.receipts import Receipts
 from conversations.models import StoredWebhook, WhatsAppAccount
-from conversations.services import consent
-from conversations.services.accounts import apply_account_update
-from conversations.services.identity import Directory
-from conversations.services.template_sync import apply_template_update
+from conversations.services.contacts import consent
+from conversations.services.contacts.identity import Directory
+from conversations.services.numbers.account_updates import apply_account_update
+from conversations.services.templates.sync import apply_template_update
 from conversations.stored_errors import StoredError
 from conversations.whatsapp.incoming import Incoming, IncomingMessage, Preference, Receipt, read_item
-from conversations.whatsapp.webhooks import Item, Malformed, read_time
+from conversations.whatsapp.webhooks import ACCOUNT_FIELDS, TEMPLATE_FIELDS, Item, Malformed, read_time
 
-ACCOUNT_FIELDS = ("account_update", "business_capability_update", "phone_number_quality_update")
-TEMPLATE_FIELDS = (
-    *("message_template_status_update", "message_template_quality_update"),
-    *("message_template_components_update", "template_category_update"),
-)
 LAST_WEBHOOK_PRECISION = timedelta(seconds=30)
 
 _ids = Slot("ids", models.UUIDField)

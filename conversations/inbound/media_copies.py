@@ -15,7 +15,7 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.encryption import UnreadableSecret
 from conversations.models import Conversation, MediaFile
-from conversations.services.events import show_change
+from conversations.services.events.emit import show_change
 from conversations.whatsapp.client import CloudApi, MetaError
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,11 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.inbound import consent_messages
 from conversations.inbound.amendments import apply_amendments
 from conversations.models import Conversation, Event, MediaFile, Message, Tenant, WhatsAppAccount
-from conversations.services import consent, events, history, outbox, shapes, threads, transitions, window
+from conversations.services.common import representations, window
+from conversations.services.contacts import consent
+from conversations.services.events.emit import emit, show_change
+from conversations.services.threads import history, outbox, transitions
+from conversations.services.threads.messages import add_message, bring_forward, next_position, searchable
 from conversations.wakeups import Lane
 from conversations.whatsapp.incoming import IncomingMessage
 from conversations.whatsapp.payloads import MEDIA_TYPES
@@ -54,7 +58,7 @@ def apply_messages(
         )
         stored.append(message)
         if incoming.imported:
-            events.show_change(changes, conversation)
+            show_change(changes, conversation)
         elif incoming.from_business:
             transitions.app_reply(changes, conversation, message)
         else:
@@ -72,14 +76,14 @@ def apply_messages(
     for conversation, message in received:
         quoted_id = quoted.get((conversation.id, message.quoted_wamid or ""))
         data = {
-            "conversation": shapes.conversation_json(conversation, now),
-            "message": shapes.message_json(message, conversation.id, quoted_id),
+            "conversation": representations.conversation_json(conversation, now),
+            "message": representations.message_json(message, conversation.id, quoted_id),
         }
-        events.emit(changes, Event.Type.MESSAGE_RECEIVED, conversation.tenant_id, data, conversation.id)
+        emit(changes, Event.Type.MESSAGE_RECEIVED, conversation.tenant_id, data, conversation.id)
 
 
 def _store(changes: Changes, conversation: Conversation, incoming: IncomingMessage) -> Message:
-    message = threads.add_message(
+    message = add_message(
         changes,
         conversation,
         at=incoming.at,
@@ -92,7 +96,7 @@ def _store(changes: Changes, conversation: Conversation, incoming: IncomingMessa
         needs_reply=_needs_reply(incoming),
         media_id=_request_copy(changes, conversation, incoming),
     )
-    threads.bring_forward(changes, conversation, message)
+    bring_forward(changes, conversation, message)
     return message
 
 
@@ -113,11 +117,11 @@ def _fill_placeholder(
         message,
         message_type=incoming.message_type,
         payload=incoming.payload,
-        search_text=threads.searchable(incoming.payload),
+        search_text=searchable(incoming.payload),
         quoted_wamid=incoming.quoted_wamid,
         needs_reply=_needs_reply(incoming),
         media_id=_request_copy(changes, conversation, incoming),
-        position=threads.next_position(changes, conversation),
+        position=next_position(changes, conversation),
     )
     return message
 

@@ -14,8 +14,8 @@ from conversations import clock
 from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Attempt, Conversation, Notification, StoredWebhook, WhatsAppAccount
-from conversations.services import outcomes
-from conversations.services.identity import Directory
+from conversations.services.contacts.identity import Directory
+from conversations.services.sending import outcomes
 from conversations.whatsapp.errors import classify
 from conversations.whatsapp.incoming import Person, Receipt
 from conversations.whatsapp.webhooks import Item

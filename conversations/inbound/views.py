@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from conversations.models import MetaApp
-from conversations.services.webhooks import store_webhook
+from conversations.services.numbers.webhook_queue import store_webhook
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from conversations.models import Tenant
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
 from summit_notify import schema
 
 

@@ -4,9 +4,9 @@ from uuid import UUID
 from django.core.management.base import CommandError, CommandParser
 
 from conversations.management import base
-from conversations.services import person_search
-from conversations.services.personal_data import Person
-from conversations.services.personal_webhooks import webhooks_about
+from conversations.services.privacy import person_search
+from conversations.services.privacy.personal_data import Person
+from conversations.services.privacy.personal_webhooks import webhooks_about
 
 
 class CustomerCommand(base.Command):

@@ -59,7 +59,7 @@ class Conversation(PublicModel):
     last_position = models.BigIntegerField(default=0)
     last_customer_position = models.BigIntegerField(default=0)
 
-    # Only services/transitions.py writes the columns from here to the assignee.
+    # Only services/threads/transitions.py writes the columns from here to the assignee.
     last_customer_at = models.DateTimeField(null=True)  # By Meta's clock; the window starts here
     app_replied_at = models.DateTimeField(null=True)  # From the WhatsApp Business app
     unread_count = models.PositiveIntegerField(default=0)

@@ -1,7 +1,8 @@
 from conversations.db.changes import retry_races, transaction
 from conversations.models.notifications import Status
 from conversations.outbound.claims import Call, accounts_by_id
-from conversations.services import access, outcomes
+from conversations.services.sending import outcomes
+from conversations.services.threads import access
 from conversations.whatsapp.sending import Answer
 
 

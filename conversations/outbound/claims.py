@@ -16,8 +16,12 @@ from conversations.models import Attempt, Notification, Template, WhatsAppAccoun
 from conversations.models.notifications import Status
 from conversations.outbound import leases, queue
 from conversations.outbound.pacing import PairPace
-from conversations.services import access, handling, number_health, outbox, outcomes, templates, window
-from conversations.services.consent import Consents
+from conversations.services.common import handling, window
+from conversations.services.contacts.consent import Consents
+from conversations.services.numbers import number_health
+from conversations.services.sending import outcomes
+from conversations.services.templates.usage import needs_consent, template_obstacle
+from conversations.services.threads import access, outbox
 from conversations.whatsapp.errors import Failure
 from conversations.whatsapp.sending import CONNECT_TIMEOUT, request_body
 
@@ -99,9 +103,9 @@ def _pass_template_rules(changes: Changes, ready: list[Notification]) -> list[No
     if templated:
         found = {t.id: t for t in _templates.objects(ids={n.template_id for n in templated})}
         pairs = [(n, found.get(n.template_id)) for n in templated]  # type: ignore[arg-type]
-        consents = Consents([n.conversation.customer for n, t in pairs if templates.needs_consent(t, n.kind)])
+        consents = Consents([n.conversation.customer for n, t in pairs if needs_consent(t, n.kind)])
         for notification, template in pairs:
-            if code := templates.obstacle(
+            if code := template_obstacle(
                 template, notification.conversation.customer, consents, notification.kind
             ):
                 outcomes.give_up(changes, notification, Failure.of(code))

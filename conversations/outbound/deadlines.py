@@ -13,7 +13,8 @@ from conversations.db.changes import Changes, isolating_faults, retry_races, tra
 from conversations.models import Notification
 from conversations.models.notifications import Kind, Status
 from conversations.outbound.queue import SET_ASIDE_FOR, pending_beside
-from conversations.services import access, outbox, outcomes
+from conversations.services.sending import outcomes
+from conversations.services.threads import access, outbox
 from conversations.whatsapp.errors import Failure
 
 logger = logging.getLogger(__name__)

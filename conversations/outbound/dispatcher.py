@@ -13,7 +13,7 @@ from conversations.outbound.answers import record_answers
 from conversations.outbound.calls import NOT_MADE, Caller
 from conversations.outbound.claims import Call, claim
 from conversations.outbound.pacing import NumberPace, PairPace
-from conversations.services.number_health import TROUBLE_BEFORE_PROBING
+from conversations.services.numbers.number_health import TROUBLE_BEFORE_PROBING
 from conversations.whatsapp.sending import Answer
 
 logger = logging.getLogger(__name__)

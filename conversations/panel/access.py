@@ -19,8 +19,8 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.models import Membership, Tenant, User
 from conversations.panel.locale import zone_named
 from conversations.panel.wording import refusal_words
-from conversations.services.actors import Actor
-from conversations.services.refusals import Forbidden, Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Forbidden, Refusal
 
 USER_HEADER = "X-Panel-User"  # Scripts name the user that their page was drawn for.
 ROLES = Membership.Role.values  # Each may do all that the earlier ones may

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 from conversations.panel import composer, wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import done, read_position
-from conversations.services import conversation_actions as actions
-from conversations.services import notifications, read_receipts, staff_replies, teamwork
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
-from conversations.services.inbox import read_user_id
-from conversations.services.refusals import Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Refusal
+from conversations.services.inbox import actions, labels, notes, read_receipts, typing_indicators
+from conversations.services.inbox.filters import read_user_id
+from conversations.services.sending import resending, staff_replies
 
 ON_CONVERSATION: dict[str, Callable[[Actor, UUID, Arguments], object]] = {
     "take-over": lambda actor, id_, given: actions.take_over(actor, id_, seen=read_position(given)),
@@ -34,11 +34,11 @@ ON_CONVERSATION: dict[str, Callable[[Actor, UUID, Arguments], object]] = {
         actor, id_, given.required_uuid("message"), seen=read_position(given)
     ),
     "read": lambda actor, id_, given: read_receipts.mark_read(actor, id_, seen=read_position(given)),
-    "cancel": lambda actor, id_, given: notifications.cancel(actor, given.required_uuid("message")),
-    "typing": lambda actor, id_, given: teamwork.set_typing(actor, id_, typing=given.flag("typing")),
-    "note": teamwork.add_note,
-    "label": teamwork.add_label,
-    "unlabel": teamwork.remove_label,
+    "cancel": lambda actor, id_, given: resending.cancel(actor, given.required_uuid("message")),
+    "typing": lambda actor, id_, given: typing_indicators.set_typing(actor, id_, typing=given.flag("typing")),
+    "note": notes.add_note,
+    "label": labels.add_label,
+    "unlabel": labels.remove_label,
 }
 
 

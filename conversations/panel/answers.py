@@ -6,7 +6,7 @@ from django.http import JsonResponse
 from django.template.loader import render_to_string
 
 from conversations.panel.access import PanelRequest
-from conversations.services.arguments import Arguments, missing
+from conversations.services.common.arguments import Arguments, missing
 
 
 def done(**detail: Any) -> JsonResponse:

@@ -16,11 +16,10 @@ from django.views.decorators.http import require_POST
 from conversations.models import Conversation
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done, read_position
-from conversations.services import conversation_actions as actions
-from conversations.services import teamwork
-from conversations.services.arguments import Arguments
-from conversations.services.inbox import Inbox, Selection, read_user_id
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.inbox import actions, colleagues
+from conversations.services.inbox.filters import Inbox, Selection, read_user_id
 
 MAX_AT_ONCE = 500
 
@@ -41,7 +40,7 @@ def confirm(request: PanelRequest) -> HttpResponse:
         chosen = _within_limit(dict(unchanged.values_list("id", "last_position")) | chosen)
     context = {
         "action": given.choice("action", ("assign", "resolve")) or "assign",
-        "owner": teamwork.find_colleague(request.actor, read_user_id(given, "to")),
+        "owner": colleagues.find_colleague(request.actor, read_user_id(given, "to")),
         "chosen": _as_fields(chosen),
     }
     return dialog(request, "bulk", context)
@@ -51,7 +50,7 @@ def confirm(request: PanelRequest) -> HttpResponse:
 @panel_view()
 def assign(request: PanelRequest) -> HttpResponse:
     owner_id = read_user_id(Arguments(request.POST), "to")
-    teamwork.find_colleague(request.actor, owner_id)
+    colleagues.find_colleague(request.actor, owner_id)
     changed, left = _apply(request, lambda id_, seen: actions.assign(request.actor, id_, owner_id, seen=seen))
     count = len(changed)
     return done(

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from conversations import clock
 from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls, drafts, resending
-from conversations.services.refusals import Invalid
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid
 
 
 def _remap(request: PanelRequest, campaign_id: UUID, version: str) -> None:

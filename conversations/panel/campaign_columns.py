@@ -5,8 +5,8 @@ from typing import Any
 from django.http import QueryDict
 
 from conversations.models import Campaign
-from conversations.services import shapes
 from conversations.services.campaigns import mapping
+from conversations.services.common import representations
 from conversations.services.spreadsheets import sheets
 
 FIXED, JOINED = "fixed", "joined"  # The choices that are not a column
@@ -20,7 +20,7 @@ def context(campaign: Campaign, posted: QueryDict | None = None) -> dict[str, An
     else:
         phone, fields = str(campaign.phone_column), [_field(campaign, sources.get(name)) for name in names]
     return {
-        "text": shapes.template_json(campaign.template)["text"],
+        "text": representations.template_json(campaign.template)["text"],
         "columns": _columns(campaign),
         "phone": phone,
         "values": [

@@ -16,8 +16,6 @@ from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest, panel_view, redirect_to
 from conversations.panel.campaign_actions import ACTIONS
 from conversations.panel.wording import refusal_words
-from conversations.services import shapes
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns import (
     controls,
     daily_limit,
@@ -31,7 +29,9 @@ from conversations.services.campaigns import (
 )
 from conversations.services.campaigns.representations import first_messages
 from conversations.services.campaigns.resending import RESENDABLE
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.common import representations
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid, Refusal
 from conversations.services.spreadsheets import locales
 
 Status = Campaign.Status
@@ -60,7 +60,7 @@ def new_campaign(request: PanelRequest) -> HttpResponse:
     approved = Template.objects.filter(tenant=request.tenant, status=Template.APPROVED).order_by(
         "name", "language"
     )
-    offered = map(shapes.template_json, approved.exclude(category=Template.AUTHENTICATION))
+    offered = map(representations.template_json, approved.exclude(category=Template.AUTHENTICATION))
     home = locales.of_country(request.tenant.country)
     context = {
         "refusal": refusal,
@@ -149,7 +149,7 @@ def _page(campaign: Campaign, posted_columns: QueryDict | None = None) -> dict[s
 
 def _test(campaign: Campaign) -> dict[str, Any]:
     test = progress.latest_test(campaign)
-    return {"campaign": campaign, "test": test and shapes.notification_json(test)}
+    return {"campaign": campaign, "test": test and representations.notification_json(test)}
 
 
 @supervisors

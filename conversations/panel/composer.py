@@ -15,12 +15,14 @@ from conversations.panel import places, wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done, read_position
 from conversations.panel.template_picker import TemplatePicker
-from conversations.services import access, staff_replies, uploads
-from conversations.services.arguments import Arguments, missing
-from conversations.services.idempotency import MAX_KEY_LENGTH
-from conversations.services.refusals import Invalid, Refusal
-from conversations.services.reply_content import MAX_CAPTION, MAX_TEXT, read_content
-from conversations.services.staff_replies import Answer
+from conversations.services.common.arguments import Arguments, missing
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.media import uploads
+from conversations.services.sending import staff_replies
+from conversations.services.sending.idempotency import MAX_KEY_LENGTH
+from conversations.services.sending.reply_content import MAX_CAPTION, MAX_TEXT, read_content
+from conversations.services.sending.staff_replies import Answer
+from conversations.services.threads import access
 from conversations.whatsapp import media_types
 from conversations.whatsapp.content import Content
 

@@ -14,19 +14,15 @@ from conversations.models import Conversation
 from conversations.panel import wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.entries import arrange
-from conversations.services import (
-    access,
-    consent,
-    downloads,
-    idempotency,
-    staff_replies,
-    teamwork,
-    timeline,
-    window,
-)
-from conversations.services.arguments import Arguments
-from conversations.services.handling import handled_by
-from conversations.services.inbox import standing
+from conversations.services.common import window
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.handling import handled_by
+from conversations.services.contacts import consent
+from conversations.services.inbox import colleagues, timeline, typing_indicators
+from conversations.services.inbox.filters import standing
+from conversations.services.media import downloads
+from conversations.services.sending import idempotency, staff_replies
+from conversations.services.threads import access
 from conversations.text import clean
 
 MAX_OUTBOX_KEYS = 50
@@ -94,8 +90,8 @@ def _context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
         "closes_at": window.closes_at(conversation),
         "outdated_at": clock.on_wire(_outdated_at(conversation, now)),
         "opted_out": consent.is_opted_out(conversation.customer),
-        "typing": teamwork.others_typing(request.actor, conversation),
-        "colleagues": teamwork.colleagues(request.actor),
+        "typing": typing_indicators.others_typing(request.actor, conversation),
+        "colleagues": colleagues.list_colleagues(request.actor),
         "own_labels": conversation.labels.order_by("name"),
         "labels": request.tenant.labels.order_by("name"),
     }

@@ -12,8 +12,8 @@ from django.views.decorators.cache import never_cache
 
 from conversations.models import Conversation, MergedConversation, User
 from conversations.panel.access import refused
-from conversations.services.refusals import Forbidden, NotFound
-from conversations.services.users import tenants_of
+from conversations.services.auth.users import tenants_of
+from conversations.services.common.refusals import Forbidden, NotFound
 
 LAST_COMPANY_COOKIE = "company"
 

@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from conversations.models import Message, Notification
 from conversations.models.notifications import Status
 from conversations.panel import wording
-from conversations.services import shapes, statuses
-from conversations.services.timeline import Page
+from conversations.services.common import representations
+from conversations.services.inbox.timeline import Page
+from conversations.services.threads import statuses
 
 _TICKS = {
     "scheduled": ("calendar-clock", pgettext_lazy("message", "Scheduled")),
@@ -63,7 +64,7 @@ class Entry:
         self.time = f"{timezone.localtime(message.occurred_at):%H:%M}"
         self.status = self.notification.status if self.notification else Status.SENT.value
         self.tick_icon, self.tick_words = _TICKS[self.status]
-        self.error = shapes.error_json(self.notification) if self.notification else None
+        self.error = representations.error_json(self.notification) if self.notification else None
         self.has_gone = self.status in (Status.SENT, Status.DELIVERED, Status.READ)
         self.can_quote = self.has_gone and self.kind != "reaction" and not self.notice
         self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)

@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
 
-from conversations.services.updates import latest_sequence
+from conversations.services.inbox.updates import latest_sequence
 
 PATH = "/live/"
 TRUSTED_SECONDS = (30, 60)  # Jitter keeps inboxes that opened together from being checked together.

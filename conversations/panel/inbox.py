@@ -17,10 +17,10 @@ from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.conversation import opened_context
 from conversations.panel.entrances import LAST_COMPANY_COOKIE
 from conversations.panel.rows import load_rows
-from conversations.services import inbox as inbox_service
-from conversations.services import shapes, teamwork, updates
-from conversations.services.arguments import Arguments
-from conversations.services.inbox import Inbox, Selection
+from conversations.services.common import representations
+from conversations.services.common.arguments import Arguments
+from conversations.services.inbox import colleagues, filters, updates
+from conversations.services.inbox.filters import Inbox, Selection
 
 PAGE = 40
 MAX_ROWS = 200  # Each live update draws all the rows again, so further ones replace these.
@@ -60,7 +60,10 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
     arguments = Arguments(request.GET)
     drawn_at = clock.tick()
     accounts = list(request.tenant.accounts.order_by("created_at"))
-    labels, people = list(request.tenant.labels.order_by("name")), list(teamwork.colleagues(request.actor))
+    labels, people = (
+        list(request.tenant.labels.order_by("name")),
+        list(colleagues.list_colleagues(request.actor)),
+    )
     selection = _without_deleted(Selection.read(arguments), number=accounts, label=labels, assignee=people)
     box = Inbox(request.tenant, request.user, selection)
     skip = int(arguments.number("skip", 0, 10**7) or 0)
@@ -72,7 +75,7 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
         "selection": selection,
         "query": query,
         "views": [{"key": key, "name": name, "count": counts[key]} for key, name in VIEW_NAMES.items()],
-        "count_cap": inbox_service.COUNT_CAP,
+        "count_cap": filters.COUNT_CAP,
         "unread": counts["unread"],
         "rows": load_rows(request.tenant, box, ids[:wanted], query),
         "has_more": len(ids) > wanted,
@@ -84,7 +87,9 @@ def _list_context(request: PanelRequest) -> dict[str, Any]:
         "colleagues": people,
         "drawn_at": drawn_at,
         "paused": [
-            (account, shapes.account_json(account)["error"]) for account in accounts if account.paused_at
+            (account, representations.account_json(account)["error"])
+            for account in accounts
+            if account.paused_at
         ],
     }
 

@@ -4,9 +4,9 @@ from django.http import HttpResponse, JsonResponse
 
 from conversations.panel import idle_polls, wording
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.services.arguments import Arguments
-from conversations.services.shapes import Json
-from conversations.services.updates import Alert, updates_after
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.representations import Json
+from conversations.services.inbox.updates import Alert, updates_after
 
 
 @panel_view()

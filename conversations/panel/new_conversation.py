@@ -13,9 +13,9 @@ from conversations.models import Customer, WhatsAppAccount
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done
 from conversations.panel.template_picker import TemplatePicker
-from conversations.services import notifications
-from conversations.services.arguments import Arguments
-from conversations.services.refusals import NotFound
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import NotFound
+from conversations.services.sending import notifications
 
 
 @require_POST

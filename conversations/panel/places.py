@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 
 _POINT, _COMMA = r"[-+]?\d{1,3}\.\d+", r"[-+]?\d{1,3},\d+"
 _TYPED = (

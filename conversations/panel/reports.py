@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations.panel import charts
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.services.arguments import Arguments
-from conversations.services.refusals import Refusal
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Refusal
 from conversations.services.reports import billing, catalogue, delivery, service
 from conversations.services.reports.periods import DAY, read_period
 

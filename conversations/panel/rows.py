@@ -14,8 +14,8 @@ from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Label, Message, Tenant
 from conversations.panel import wording
-from conversations.services import window
-from conversations.services.inbox import Inbox, standing
+from conversations.services.common import window
+from conversations.services.inbox.filters import Inbox, standing
 
 _ids = Slot("ids", models.UUIDField)
 

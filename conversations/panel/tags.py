@@ -10,7 +10,7 @@ from lucide.templatetags.lucide import lucide
 
 from conversations.panel import wording
 from conversations.panel.formatting import whatsapp_html
-from conversations.services.users import tenants_of
+from conversations.services.auth.users import tenants_of
 
 HUES = 6  # Avatar colours in inbox.css
 

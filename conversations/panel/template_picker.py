@@ -10,10 +10,10 @@ from django.utils.translation import gettext_lazy
 
 from conversations.models import Customer, Template
 from conversations.panel.wording import first_name
-from conversations.services.arguments import Arguments
-from conversations.services.shapes import Json
-from conversations.services.staff_replies import ChosenTemplate
-from conversations.services.templates import usable_templates
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.representations import Json
+from conversations.services.sending.staff_replies import ChosenTemplate
+from conversations.services.templates.usage import usable_templates
 from conversations.text import clean
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.templates import Layout

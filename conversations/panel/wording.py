@@ -14,8 +14,8 @@ from conversations import clock
 from conversations.models import Customer, Message
 from conversations.models.conversations import Reason
 from conversations.panel.formatting import without_marks
-from conversations.services.refusals import Refusal
-from conversations.services.search import words_in
+from conversations.services.common.refusals import Refusal
+from conversations.services.inbox.search import words_in
 from conversations.text import fold
 
 SUMMARY_LENGTH = 120

@@ -16,7 +16,7 @@ from conversations import clock
 from conversations.db.pool import without_connection
 from conversations.encryption import seal, unseal
 from conversations.models import User
-from conversations.services import linked_identities
+from conversations.services.auth import linked_identities
 
 logger = logging.getLogger(__name__)
 

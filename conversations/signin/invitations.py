@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from conversations.models import User
-from conversations.services import invitations
-from conversations.services.invitations import Link
-from conversations.services.refusals import NotFound, Refusal
+from conversations.services.auth import invitations
+from conversations.services.auth.invitations import Link
+from conversations.services.common.refusals import NotFound, Refusal
 
 
 def _new_password(label: Any, **options: Any) -> forms.CharField:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from requests import RequestException
 
 from conversations.db.pool import without_connection
-from conversations.services import linked_identities
+from conversations.services.auth import linked_identities
 from conversations.text import clean
 
 

@@ -9,7 +9,7 @@ from django.contrib.auth.signals import user_logged_in, user_login_failed
 from django.dispatch import Signal, receiver
 
 from conversations.models import User
-from conversations.services import audit
+from conversations.services.common import audit
 from conversations.text import clean
 
 # By allauth's signal and the kind of authenticator. Recovery codes come and go with the app.

@@ -11,6 +11,13 @@ import orjson
 from conversations.stored_errors import StoredError
 from conversations.text import load_json
 
+ACCOUNT_FIELDS = ("account_update", "business_capability_update", "phone_number_quality_update")
+TEMPLATE_FIELDS = (
+    *("message_template_status_update", "message_template_quality_update"),
+    *("message_template_components_update", "template_category_update"),
+)
+# The fields that a Meta app must be subscribed to.
+WEBHOOK_FIELDS = ("messages", "user_preferences", "smb_message_echoes", *TEMPLATE_FIELDS, *ACCOUNT_FIELDS)
 # Where an item names the customer whom it is from or for.
 ADDRESS_KEYS = (
     "from_user_id",

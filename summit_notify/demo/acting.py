@@ -13,10 +13,12 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.models import Attempt, Conversation, Message, Notification, StoredWebhook, WhatsAppAccount
 from conversations.sandbox.control import SandboxControl
-from conversations.services import conversation_actions, notifications, replies, teamwork, uploads
-from conversations.services.actors import Actor
-from conversations.services.api_keys import issue_key, revoke_key
-from conversations.services.arguments import Arguments
+from conversations.services.auth.api_keys import issue_key, revoke_key
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.inbox import actions, labels, notes
+from conversations.services.media import uploads
+from conversations.services.sending import notifications, replies
 from summit_notify.demo.stories import STORIES, Step, Story
 
 FILES = Path(__file__).parent / "files"
@@ -46,7 +48,7 @@ class Performance:
         for story in STORIES:
             if story.label:
                 label = Arguments({"name": story.label})
-                teamwork.add_label(self._staff[story.staff], self._conversation(story).id, label)
+                labels.add_label(self._staff[story.staff], self._conversation(story).id, label)
         for key in self._keys.values():
             revoke_key(key)
         self._date_back()
@@ -66,9 +68,9 @@ class Performance:
         if step.fails_with:
             self._sandbox.add_fault("failed_receipt", to=story.phone, code=step.fails_with)
         if step.who == "note":
-            teamwork.add_note(actor, self._conversation(story).id, Arguments({"note": step.text}))
+            notes.add_note(actor, self._conversation(story).id, Arguments({"note": step.text}))
         elif step.who == "resolve":
-            conversation_actions.resolve(actor, self._conversation(story).id)
+            actions.resolve(actor, self._conversation(story).id)
         else:
             self._ours[story.phone, turn] = UUID(self._send(actor, story, step)["notification_id"])
         for message_id in self._conversation(story).messages.filter(wamid=None).values_list("id", flat=True):

@@ -4,9 +4,9 @@ from django.db import connection
 
 from conversations.models import Conversation, Label, Membership, SavedReply, Tenant, User, WhatsAppAccount
 from conversations.sandbox.control import SandboxControl
-from conversations.services.accounts import connect_number
-from conversations.services.actors import Actor
-from conversations.services.api_keys import issue_key, revoke_key
+from conversations.services.auth.api_keys import issue_key, revoke_key
+from conversations.services.common.actors import Actor
+from conversations.services.numbers.connecting import connect_number
 from summit_notify.demo.acting import Performance
 from summit_notify.demo.stories import COLLEAGUES, LABELS, SAVED_REPLIES
 

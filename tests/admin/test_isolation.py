@@ -14,10 +14,10 @@ from django.utils.html import strip_tags
 from conversations import clock, models
 from conversations.admin.base import OperatorAdmin, TenantAdmin
 from conversations.admin.site import site
-from conversations.services import audit
-from conversations.services.api_keys import issue_key
-from conversations.services.event_endpoints import register_endpoint
-from conversations.services.invitations import invite
+from conversations.services.auth.api_keys import issue_key
+from conversations.services.auth.invitations import invite
+from conversations.services.common import audit
+from conversations.services.events.endpoints import register_endpoint
 from tests.support.admin import AdminClient, Tab, admin_url
 
 PAGES = site._registry

@@ -7,7 +7,7 @@ from django.test import Client
 
 from conversations import clock
 from conversations.models import ApiKey
-from conversations.services import key_usage
+from conversations.services.auth import key_usage
 from tests.support.admin import admin_url, errors, trail
 
 

@@ -4,8 +4,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from conversations import models
-from conversations.services import number_removal, template_samples
-from conversations.services.discarded_files import delete_discarded
+from conversations.services.media.deletion import delete_discarded
+from conversations.services.numbers import removal
+from conversations.services.templates import samples
 from tests.support.admin import errors, trail
 
 
@@ -23,7 +24,7 @@ def test_a_number_leaves_nothing_behind_and_another_company_connects_it(operator
     shop.world.work()
     shop.reply(shop.write(), "Todavía sin enviar")
     add_campaign(shop, "completed")
-    file = template_samples.keep(shop.account, ContentFile(b"%PDF-1.4", "a.pdf")).file.name
+    file = samples.keep(shop.account, ContentFile(b"%PDF-1.4", "a.pdf")).file.name
     theirs = other_shop.write()
 
     assert remove(operator, shop).status_code == 302
@@ -73,7 +74,7 @@ def test_a_send_in_flight_does_not_stop_the_other_numbers(shop, other_shop):
     shop.reply(shop.write())
     shop.world.dispatcher.step()
     assert shop.world.dispatcher.in_flight
-    number_removal.remove_number(shop.account, by=None)
+    removal.remove_number(shop.account, by=None)
     other_shop.reply(other_shop.write())
     shop.world.work()
     assert len(other_shop.delivered()) == 1

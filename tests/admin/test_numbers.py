@@ -7,9 +7,9 @@ from django.core.management import CommandError, call_command
 
 from conversations import clock
 from conversations.models import MetaApp, WhatsAppAccount
-from conversations.services import heartbeat
-from conversations.services.alerts import send_next_alert
-from conversations.services.checkups import check_installation, check_number
+from conversations.services.health import heartbeat
+from conversations.services.health.checks import check_installation, check_number
+from conversations.services.numbers.alerts import send_next_alert
 from conversations.whatsapp.client import CloudApi
 from tests.support.admin import admin_url, errors, trail
 from tests.support.stack import free_port

@@ -7,11 +7,11 @@ import time_machine
 from django.forms import model_to_dict
 
 from conversations import clock
+from conversations.event_delivery.queue import record_and_claim
 from conversations.models import Customer, EventEndpoint, Label, Message, SavedReply, Tenant, UnappliedWebhook
-from conversations.posting.queue import record_and_claim
-from conversations.services.alerts import send_next_alert
-from conversations.services.event_endpoints import register_endpoint
-from conversations.services.events import number_events
+from conversations.services.events.emit import number_events
+from conversations.services.events.endpoints import register_endpoint
+from conversations.services.numbers.alerts import send_next_alert
 from tests.factories import AccountFactory
 from tests.support.admin import admin_url, errors, trail
 from tests.support.world import incoming

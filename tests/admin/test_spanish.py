@@ -12,10 +12,10 @@ from django.utils import translation
 from django.views.defaults import server_error
 
 from conversations import clock
+from conversations.event_delivery import calls
 from conversations.models import EventEndpoint, Label, UnappliedWebhook
-from conversations.posting import calls
-from conversations.services.accounts import replace_token
-from conversations.services.refusals import Refusal
+from conversations.services.common.refusals import Refusal
+from conversations.services.numbers.connecting import replace_token
 from conversations.stored_errors import StoredError, translated
 from tests.support.admin import admin_url
 from tests.support.receiver import Receiver

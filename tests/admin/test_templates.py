@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from conversations import clock
 from conversations.models import MediaFile, Template
 from conversations.sandbox.rules import template_design
-from conversations.services.template_sync import sync_templates
+from conversations.services.templates.sync import sync_templates
 from conversations.whatsapp.template_drafts import Button, Draft, from_meta, problems, to_meta
 from tests.support.admin import admin_url, errors, trail
 

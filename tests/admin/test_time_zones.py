@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from conversations.models import Tenant
-from conversations.services.time_zones import TIME_ZONES, likely_zone
+from conversations.services.numbers.time_zones import TIME_ZONES, likely_zone
 
 
 @pytest.mark.parametrize(

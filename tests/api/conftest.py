@@ -1,13 +1,7 @@
 import pytest
 
-from tests.campaigns.support import draft
-from tests.support.api import Api
+from tests.support.campaigns import draft
 from tests.support.world import ANA
-
-
-@pytest.fixture
-def api(shop):
-    return Api(shop.key)
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from django.urls import resolve
 from conversations.api import reference, urls
 from conversations.api.access import MANAGE, STAFF_ACTION
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
-from conversations.services import listing
-from conversations.services.actors import Actor
-from conversations.services.api_keys import issue_key, revoke_key
-from conversations.services.refusals import Forbidden
+from conversations.services.auth.api_keys import issue_key, revoke_key
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Forbidden
+from conversations.services.inbox import listing
 from tests.support.api import Api, checked
 
 # The first pattern that matches names the scopes, any of which admits a key, and the tool.

@@ -9,10 +9,11 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from conversations import clock
 from conversations.db.changes import transaction
+from conversations.event_delivery import calls, queue
+from conversations.event_delivery.poster import PER_ENDPOINT, Poster
 from conversations.models import AuditEntry, Event, EventDelivery, EventEndpoint
-from conversations.posting import calls, queue
-from conversations.posting.poster import PER_ENDPOINT, Poster
-from conversations.services import conversation_actions, events
+from conversations.services.events import emit as events
+from conversations.services.inbox import actions
 from conversations.whatsapp.content import is_public_address
 from tests.support.api import Api
 from tests.support.receiver import Receiver
@@ -63,7 +64,7 @@ def test_a_reader_of_the_feed_gets_each_public_event_once(api, shop, other_shop,
     other_shop.write()
     conversation = shop.write("BAJA")
     api.reply(conversation, text="Listo", handoff=True)
-    conversation_actions.take_over(shop.add_staff(), conversation.id)
+    actions.take_over(shop.add_staff(), conversation.id)
     for action in ("hand-back", "resolve", "reopen"):
         api.post(f"/whatsapp-conversations/{conversation.id}/{action}", 200)
     world.work()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.models import MediaFile
-from conversations.services.downloads import byte_range
+from conversations.services.media.downloads import byte_range
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.media_types import MB, identify
 

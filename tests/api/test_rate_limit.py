@@ -3,8 +3,8 @@ import time
 import pytest
 import redis
 
-from conversations.services.api_keys import issue_key
-from conversations.services.rate_limit import Limiter
+from conversations.services.auth.api_keys import issue_key
+from conversations.services.auth.rate_limit import Limiter
 from tests.support.api import Api, checked
 from tests.support.servers import OwnRedis
 from tests.support.stack import eventually, free_port

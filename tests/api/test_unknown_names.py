@@ -10,7 +10,7 @@ from conversations.api import reference
 from conversations.api.known_names import KnownNames
 from conversations.api.schemas.conversations import NewReply
 from conversations.models import Campaign, Notification
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 from tests.support.api import checked
 from tests.support.world import ANA
 

@@ -1,6 +1,6 @@
 import pytest
 
-from conversations.services.api_keys import issue_key
+from conversations.services.auth.api_keys import issue_key
 from tests.factories import TenantFactory
 from tests.mcp.agent import LEGACY, MODERN, Agent
 

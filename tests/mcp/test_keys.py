@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 
 from conversations import clock
 from conversations.models import ApiKey, ToolCall
-from conversations.services import key_usage
-from conversations.services.api_keys import issue_key, revoke_key
+from conversations.services.auth import key_usage
+from conversations.services.auth.api_keys import issue_key, revoke_key
 from tests.factories import MembershipFactory, TenantFactory
 from tests.mcp.agent import TOOL_NAMES, Agent, fault, refusal
 

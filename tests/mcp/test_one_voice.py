@@ -5,10 +5,11 @@ from uuid import uuid4
 
 from conversations import clock
 from conversations.models import Event, Notification
-from conversations.services import conversation_actions, replies
-from conversations.services.api_keys import issue_key
-from conversations.services.arguments import Arguments
-from conversations.services.inbox import Inbox, Selection
+from conversations.services.auth.api_keys import issue_key
+from conversations.services.common.arguments import Arguments
+from conversations.services.inbox import actions
+from conversations.services.inbox.filters import Inbox, Selection
+from conversations.services.sending import replies
 from tests.mcp.agent import Agent, details, fallback, ids_of, refusal, texts_delivered
 
 NOTE = "Le cobraron dos veces el pedido 4790."
@@ -69,10 +70,10 @@ def test_last_message_id_must_be_of_this_conversation(agent, shop, other_shop):
 def test_a_take_over_cancels_what_the_agent_has_not_sent(agent, shop):
     conversation, staff = shop.write(), shop.add_staff()
     agent.reply(conversation, text="Soy un agente")
-    conversation_actions.take_over(staff, conversation.id)
+    actions.take_over(staff, conversation.id)
     assert len(agent.messages(conversation)) == 1
     assert agent.get(conversation)["awaiting_reply"]
-    conversation_actions.hand_back(staff, conversation.id)
+    actions.hand_back(staff, conversation.id)
     agent.reply(conversation, text="Ya volví")
     assert texts_delivered(shop) == ["Ya volví"]
 
@@ -81,7 +82,7 @@ def test_a_take_over_cancels_a_held_reply(shop):
     conversation = shop.write(hours_ago=25)
     Agent(shop.key).reply(conversation, text="Luego", send_when_reopened=True, **fallback(shop))
     shop.world.work()
-    conversation_actions.take_over(shop.add_staff(), conversation.id)
+    actions.take_over(shop.add_staff(), conversation.id)
     shop.write("Dime")
     assert texts_delivered(shop) == ["seguimiento"]
 
@@ -99,7 +100,7 @@ def test_a_customer_asks_for_a_person(agent, shop):
     assert Event.objects.get(type="conversation.handoff").data["conversation"]["handled_by"] == "human"
 
     staff_reply(staff, conversation, "Soy Marta")
-    conversation_actions.resolve(staff, conversation.id)
+    actions.resolve(staff, conversation.id)
     shop.write("Otra cosa")
     assert agent.ids(awaiting_reply=True) == ids_of(conversation)
     assert agent.reply(conversation, text="Dime")["status"] == "pending"

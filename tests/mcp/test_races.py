@@ -8,7 +8,7 @@ from django.db import connection, transaction
 
 from conversations.inbound.batches import apply_next_batch
 from conversations.models import Conversation, Notification
-from conversations.services import conversation_actions
+from conversations.services.inbox import actions as conversation_actions
 from tests.mcp.agent import Agent, refusal, texts_delivered
 from tests.support.stack import eventually
 from tests.support.world import ToolError, incoming

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversations.models import Conversation
-from conversations.services import conversation_actions, cursors
+from conversations.services.common import cursors
+from conversations.services.inbox import actions
 from tests.mcp.agent import TOOL_NAMES, Agent, fallback, ids_of, refusal
 from tests.support.world import ANA, incoming
 
@@ -109,7 +110,7 @@ def test_a_name_is_found_by_any_of_its_words_in_any_order(agent, shop):
 def test_awaiting_reply(agent, shop):
     waiting, answered, with_staff = (shop.write(phone=phone) for phone in (ANA, BETO, CARLA))
     agent.reply(answered, text="Claro")
-    conversation_actions.take_over(shop.add_staff(), with_staff.id)
+    actions.take_over(shop.add_staff(), with_staff.id)
     for yes in (True, "true", "True", 1, 1.0):
         assert agent.ids(awaiting_reply=yes) == ids_of(waiting)
     for no in (False, "false", 0, None, ""):
@@ -242,7 +243,7 @@ def test_only_usable_templates_are_offered_and_at_most_twenty(shop):
     conversation = shop.write(hours_ago=25)
     shop.set_templates(template("a", status="PAUSED"), template("b", category="MARKETING"), template("c"))
     assert offered() == ["c", "b"]
-    conversation_actions.set_opt_out(shop.add_staff(), conversation.id, opted_out=True)
+    actions.set_opt_out(shop.add_staff(), conversation.id, opted_out=True)
     assert offered() == ["c"]
     shop.set_templates(*(template(f"t{n}") for n in range(25)))
     assert len(offered()) == 20

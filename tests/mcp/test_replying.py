@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from conversations import clock
 from conversations.models import Conversation, MediaFile, Notification
-from conversations.services import conversation_actions
+from conversations.services.inbox import actions
 from mcp_endpoint.descriptions import MESSAGE_TYPES, TOOLS
 from tests.mcp.agent import TOOL_NAMES, Agent, details, fallback, refusal, texts_delivered
 from tests.mcp.strategies import any_json
@@ -211,7 +211,7 @@ def test_a_fallback_is_checked_even_while_the_window_is_open(agent, shop):
 def test_an_opt_out_stops_a_marketing_fallback_but_no_reply(agent, shop):
     shop.configure(confirm_consent=False)
     closed, inside = shop.write(hours_ago=25), shop.write("BAJA", phone="+593990000002")
-    conversation_actions.set_opt_out(shop.add_staff(), closed.id, opted_out=True)
+    actions.set_opt_out(shop.add_staff(), closed.id, opted_out=True)
     assert refusal(agent.reply, closed, **fallback(shop, "promocion")).code == "opted_out"
     agent.reply(inside, text="Listo")
     assert texts_delivered(shop) == ["Listo"]
@@ -246,7 +246,7 @@ def test_the_same_key_gives_the_first_answer_before_any_other_rule(agent, shop):
     first = agent.reply(conversation, **arguments)
     shop.world.work()
     shop.write("¿Hola?")
-    conversation_actions.take_over(shop.add_staff(), conversation.id)
+    actions.take_over(shop.add_staff(), conversation.id)
     assert agent.reply(conversation, **arguments) == {**first, "duplicate": True}
     other_content = arguments | {"text": "Adiós"}
     assert refusal(agent.reply, conversation, **other_content).code == "idempotency_conflict"

@@ -6,11 +6,6 @@ from tests.support.panel import PanelClient
 
 
 @pytest.fixture
-def desk(shop):
-    return Desk(shop, shop.add_staff(name="Lucía"))
-
-
-@pytest.fixture
 def colleague(shop):
     return Desk(shop, shop.add_staff(name="Mateo"))
 

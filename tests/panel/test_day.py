@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Notification, SavedReply
-from conversations.services import conversation_actions
+from conversations.services.inbox import actions
 from tests.factories import PASSWORD
 from tests.panel.browser import arrive, both_sizes
 from tests.panel.support import FILES, HOSTILE, media, phone
@@ -160,7 +160,7 @@ def test_lunch_cover(sit, shop, size):
     absent = shop.add_staff(name="Mateo")
     theirs = [shop.write(phone=phone(n), name=f"Cliente {n}") for n in range(3)]
     for conversation in theirs:
-        conversation_actions.assign(absent, conversation.id, absent.user.pk)
+        actions.assign(absent, conversation.id, absent.user.pk)
     shop.write("Sigo aquí", phone=phone(7), name="Casi Cerrada", hours_ago=23)
     shop.meta.add_fault("failed_receipt", code=131026)
     shop.reply(shop.write(name="Con Fallo"))

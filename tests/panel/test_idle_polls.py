@@ -1,6 +1,6 @@
 from conversations.models import Event, Label
 from conversations.panel import idle_polls
-from conversations.services.updates import latest_sequence
+from conversations.services.inbox.updates import latest_sequence
 from tests.support.admin import AdminClient, admin_url
 
 

@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from conversations import clock
 from conversations.models import Conversation, Label
 from conversations.panel import actions, bulk, inbox
-from conversations.services import consent, updates
-from conversations.services import inbox as inbox_service
+from conversations.services.contacts import consent
+from conversations.services.inbox import filters, updates
 from tests.panel.support import hidden_fields, media, phone, words_of
 from tests.support.world import incoming
 
@@ -98,7 +98,7 @@ def test_search_finds_by_phone_name_text_and_note_in_any_view(shop, other_shop, 
 
 
 def test_every_conversation_can_be_reached_and_counts_stop_at_their_cap(shop, desk, monkeypatch):
-    monkeypatch.setattr(inbox_service, "COUNT_CAP", 3)
+    monkeypatch.setattr(filters, "COUNT_CAP", 3)
     monkeypatch.setattr(inbox, "MAX_ROWS", 4)
     crowd(shop, range(7))
     assert "All 3+" in words_of(desk.client.get("/inbox/list/").text)

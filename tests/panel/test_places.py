@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.panel.places import coordinates
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 
 
 @pytest.mark.parametrize(

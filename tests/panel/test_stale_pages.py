@@ -9,13 +9,14 @@ from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Label, Notification
-from conversations.services import conversation_actions, notifications, teamwork
-from conversations.services.arguments import Arguments
+from conversations.services.common.arguments import Arguments
+from conversations.services.inbox import actions, labels
+from conversations.services.sending import resending
 from tests.factories import MembershipFactory
-from tests.operations.support import run
 from tests.panel.browser import arrive
 from tests.panel.support import phone
 from tests.support.api import Api
+from tests.support.commands import run
 from tests.support.world import ANA, incoming
 
 pytestmark = pytest.mark.once
@@ -128,13 +129,13 @@ def test_older_messages_update_too(sit, shop):
     conversation = Conversation.objects.get()
     Api(shop.key).reply(conversation, text="Luego", send_at=(clock.now() + timedelta(hours=1)).isoformat())
     arrive(shop, *(incoming(f"Mensaje {n}") for n in range(60)))
-    conversation_actions.resolve(shop.agent, conversation.id)
+    actions.resolve(shop.agent, conversation.id)
     screen = sit(conversation=conversation)
     expect(screen.thread).not_to_contain_text("1234")
     screen.thread.evaluate("thread => thread.scrollTop = 0")
     expect(screen.thread).to_contain_text(re.compile("Mi clave es 1234.*Programado", re.S))
     expect(screen.thread.get_by_text("Mensaje 22", exact=True)).to_be_in_viewport()
-    notifications.cancel(shop.agent, Notification.objects.get(status="scheduled").pk)
+    resending.cancel(shop.agent, Notification.objects.get(status="scheduled").pk)
     arrive(shop, incoming(type="revoke", revoke={"original_message_id": secret["id"]}))
     expect(screen.thread).to_contain_text("Cancelado")
     expect(screen.thread).not_to_contain_text("1234")
@@ -198,7 +199,7 @@ def test_the_list_agrees_with_its_filters_after_back_a_cut_and_a_deleted_label(s
     expect(screen.rows).to_have_text([re.compile("Ana")])
 
     search.fill("")
-    teamwork.add_label(screen.actor, ana.id, Arguments({"name": "VIP"}))
+    labels.add_label(screen.actor, ana.id, Arguments({"name": "VIP"}))
     shop.world.work()
     screen.button("Filtros").click()
     page.locator("#label-filter").select_option(label="VIP")

@@ -8,10 +8,11 @@ import time_machine
 
 from conversations import clock
 from conversations.models import Conversation, ReadReceipt
-from conversations.services import replies, timeline
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
-from conversations.services.read_receipts import send_next_receipt
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.inbox import timeline
+from conversations.services.inbox.read_receipts import send_next_receipt
+from conversations.services.sending import replies
 from tests.panel.support import HOSTILE, media, words_of
 from tests.support.world import ANA, incoming
 

@@ -7,7 +7,7 @@ from conversations.api.access import KeyAuthentication
 from conversations.api.access_tokens import AccessTokenAuthentication
 from conversations.api.base import ApiView
 from conversations.models import Message
-from conversations.services import linked_identities
+from conversations.services.auth import linked_identities
 from tests.factories import MembershipFactory
 from tests.signin.provider import AUDIENCE, Provider
 from tests.support.api import Api

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 
 from conversations import clock
 from conversations.models import Membership, User
-from conversations.services import linked_identities
+from conversations.services.auth import linked_identities
 from tests.factories import PASSWORD, TenantFactory, UserFactory
 from tests.signin.support import is_signed_in, sign_in
 from tests.support.stack import free_port

@@ -18,11 +18,11 @@ from conversations.inbound.media_copies import copy_next_file
 from conversations.models import Conversation, Notification, Template, Tenant
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import Dispatcher
-from conversations.services.actors import Actor
-from conversations.services.api_keys import issue_key
-from conversations.services.events import number_events
-from conversations.services.template_sync import sync_templates
-from conversations.services.timeouts import apply_timeouts
+from conversations.services.auth.api_keys import issue_key
+from conversations.services.common.actors import Actor
+from conversations.services.events.emit import number_events
+from conversations.services.inbox.timeouts import apply_timeouts
+from conversations.services.templates.sync import sync_templates
 from tests.factories import AccountFactory, MembershipFactory
 
 ANA = "+593990000001"

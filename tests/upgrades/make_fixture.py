@@ -27,15 +27,17 @@ from django.test import Client
 from conversations import clock
 from conversations.models import Event, EventDelivery, Notification, PriceRate, SavedReply
 from conversations.models.notifications import Status
-from conversations.services import conversation_actions, heartbeat, key_usage, read_receipts, teamwork
-from conversations.services.api_keys import issue_key, revoke_key
-from conversations.services.arguments import Arguments
-from conversations.services.events import number_events
-from tests.campaigns import support as campaigns
+from conversations.services.auth import key_usage
+from conversations.services.auth.api_keys import issue_key, revoke_key
+from conversations.services.common.arguments import Arguments
+from conversations.services.events.emit import number_events
+from conversations.services.health import heartbeat
+from conversations.services.inbox import actions, labels, notes, read_receipts, typing_indicators
 from tests.factories import PASSWORD, UserFactory
-from tests.operations.support import run
 from tests.signin.support import turn_on_second_factor
+from tests.support import campaigns
 from tests.support.api import Api
+from tests.support.commands import run
 from tests.support.stack import ROOT
 from tests.support.world import incoming
 
@@ -142,9 +144,9 @@ def add_conversations(scene):
     scene.world.work()
 
     api.post(f"/whatsapp-conversations/{made['held'].id}/take-over", 200)
-    conversation_actions.assign(scene.staff, made["held"].id, scene.staff.user.pk)
-    teamwork.add_note(scene.staff, made["held"].id, Arguments({"note": "Cliente frecuente"}))
-    teamwork.add_label(scene.staff, made["held"].id, Arguments({"name": "VIP"}))
+    actions.assign(scene.staff, made["held"].id, scene.staff.user.pk)
+    notes.add_note(scene.staff, made["held"].id, Arguments({"note": "Cliente frecuente"}))
+    labels.add_label(scene.staff, made["held"].id, Arguments({"name": "VIP"}))
     for state in ("resolved", "waiting_again"):
         api.post(f"/whatsapp-conversations/{made[state].id}/resolve", 200)
     shop.write("Otra duda", phone=phones["waiting_again"])
@@ -229,7 +231,7 @@ def add_the_rest(scene):
     )
     conversation = shop.write("Leído", phone=next(_phones))
     read_receipts.mark_read(scene.staff, conversation.id)
-    teamwork.set_typing(scene.staff, conversation.id, typing=True)
+    typing_indicators.set_typing(scene.staff, conversation.id, typing=True)
     shop.tool("list_conversations")
     heartbeat.beat()
     shop.post_body(b"\xff not JSON")

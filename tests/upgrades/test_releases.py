@@ -13,14 +13,14 @@ from django.db import connection
 from django.test import override_settings
 from standardwebhooks import Webhook
 
+from conversations.event_delivery.poster import Poster
+from conversations.maintenance import tables
 from conversations.models import Conversation, EventEndpoint, Membership, User
-from conversations.posting.poster import Poster
-from conversations.upkeep import tables
 from summit_notify import schema
-from tests.campaigns import support as campaigns
-from tests.operations.support import run
 from tests.signin.support import app_code, is_signed_in, passes_second_factor, sign_in
+from tests.support import campaigns
 from tests.support.api import Api
+from tests.support.commands import run
 from tests.support.panel import PanelClient
 from tests.support.receiver import Receiver
 from tests.support.stack import eventually

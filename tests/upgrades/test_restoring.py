@@ -11,10 +11,10 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from conversations.maintenance import versions
 from conversations.models import Tenant
-from conversations.upkeep import versions
 from summit_notify import schema
-from tests.operations.support import copy_zip, run
+from tests.support.commands import copy_zip, run
 from tests.upgrades.support import RELEASES, blank_database
 
 pytestmark = pytest.mark.once

@@ -3,7 +3,7 @@ from rest_framework import serializers as s
 from conversations.api.schemas.catalogue import FallbackTemplate
 from conversations.api.schemas.common import Page, SendError, cursor, example, limit, template_values, text
 from conversations.models.notifications import Status
-from conversations.services import reply_choices, reply_content
+from conversations.services.sending import reply_choices, reply_content
 from conversations.whatsapp.content import MAX_FILENAME, MAX_URL_LENGTH
 from conversations.whatsapp.media_types import MAX_BYTES
 

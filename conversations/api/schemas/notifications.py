@@ -12,7 +12,7 @@ from conversations.api.schemas.common import (
     text,
 )
 from conversations.models.notifications import PROGRESS, Kind, Status
-from conversations.services.notification_batches import MAX_BATCH
+from conversations.services.sending.notification_batches import MAX_BATCH
 
 _SHIPPED = {"to": "+593990000001", "template": "pedido_enviado", "parameters": ["Ana", "A-17"]}
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from conversations.maintenance.backups import write_backup
 from conversations.management import base
 from conversations.management.private_file import private_file
-from conversations.upkeep.backups import write_backup
 
 
 class Command(base.Command):

@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from conversations.management import base
-from conversations.services import audit
-from conversations.services.accounts import WEBHOOK_FIELDS, connect_number
-from conversations.services.checkups import callback_url
+from conversations.services.common import audit
+from conversations.services.health.checks import callback_url
+from conversations.services.numbers.connecting import connect_number
+from conversations.whatsapp.webhooks import WEBHOOK_FIELDS
 
 
 class Command(base.Command):

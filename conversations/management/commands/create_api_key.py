@@ -4,8 +4,8 @@ from django.core.management.base import CommandParser
 
 from conversations.management import base
 from conversations.models.api_keys import SCOPES, TOOL_SCOPES
-from conversations.services import audit
-from conversations.services.api_keys import issue_key
+from conversations.services.auth.api_keys import issue_key
+from conversations.services.common import audit
 
 
 def names(text: str) -> list[str]:

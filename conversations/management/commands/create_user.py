@@ -5,8 +5,9 @@ from django.db import transaction
 
 from conversations.management import base
 from conversations.models import Membership
-from conversations.services import audit, linked_identities
-from conversations.services.users import add_member, find_user
+from conversations.services.auth import linked_identities
+from conversations.services.auth.users import add_member, find_user
+from conversations.services.common import audit
 
 
 class Command(base.Command):

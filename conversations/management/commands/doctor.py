@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import Error, connection
 
 from conversations.models import WhatsAppAccount
-from conversations.services.checkups import Finding, check_installation, check_number
+from conversations.services.health.checks import Finding, check_installation, check_number
 from summit_notify import schema
 
 

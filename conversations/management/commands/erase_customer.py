@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from conversations.management.customers import CustomerCommand
-from conversations.services.customer_erasure import erase
-from conversations.services.discarded_files import delete_discarded
+from conversations.services.media.deletion import delete_discarded
+from conversations.services.privacy.erasure import erase
 
 
 class Command(CustomerCommand):

@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 
 from conversations.management.customers import CustomerCommand
 from conversations.management.private_file import private_file
-from conversations.services.customer_export import write_export
+from conversations.services.privacy.export import write_export
 
 
 class Command(CustomerCommand):

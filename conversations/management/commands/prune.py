@@ -1,7 +1,7 @@
 from typing import Any
 
+from conversations.maintenance.pruning import prune
 from conversations.management import base
-from conversations.upkeep.pruning import prune
 
 
 class Command(base.Command):

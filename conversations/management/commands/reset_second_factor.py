@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from conversations.management import base
-from conversations.services import second_factor
-from conversations.services.users import find_user
+from conversations.services.auth import second_factor
+from conversations.services.auth.users import find_user
 
 
 class Command(base.Command):

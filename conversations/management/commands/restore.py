@@ -9,9 +9,9 @@ from zipfile import BadZipFile
 from django.core.management.base import CommandError, CommandParser
 from django.db import IntegrityError
 
+from conversations.maintenance.backups import restore_backup
+from conversations.maintenance.key_rotation import all_readable
 from conversations.management import base
-from conversations.upkeep.backups import restore_backup
-from conversations.upkeep.key_rotation import all_readable
 
 
 class Command(base.Command):

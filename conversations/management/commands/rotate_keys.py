@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from conversations.encryption import UnreadableSecret
+from conversations.maintenance.key_rotation import reseal_all
 from conversations.management import base
-from conversations.upkeep.key_rotation import reseal_all
 
 
 class Command(base.Command):

@@ -4,7 +4,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
 from conversations.management import base
-from conversations.services import heartbeat
+from conversations.services.health import heartbeat
 from summit_notify.worker import run_worker
 
 

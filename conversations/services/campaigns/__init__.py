@@ -1,0 +1,1 @@
+"""Sending one template to the rows of a spreadsheet."""

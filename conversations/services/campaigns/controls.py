@@ -9,11 +9,12 @@ from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Campaign, CampaignRow
 from conversations.models.campaigns import DEFAULT_DURATION
-from conversations.services import templates
-from conversations.services.actors import Actor
-from conversations.services.campaigns import mapping, returns
+from conversations.services.campaigns import mapping
 from conversations.services.campaigns.lookup import get_campaign
-from conversations.services.refusals import Invalid, Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.sending import campaign_returns
+from conversations.services.templates.usage import sendable_layout
 from conversations.wakeups import Lane
 
 Status, State = Campaign.Status, CampaignRow.State
@@ -23,7 +24,7 @@ UNDER_WAY = (Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
 def check_sendable(campaign: Campaign) -> None:
     if not campaign.recipient_count:
         raise Refusal("no_recipients", _("This campaign has no one to send to."))
-    templates.sendable_layout(campaign.template, field="template")
+    sendable_layout(campaign.template, field="template")
     if not mapping.is_mapped(campaign):
         words = _(
             "The template's values have changed, or the rows are not checked yet. Set the columns again."
@@ -75,7 +76,7 @@ def reschedule(
         if campaign.status == Status.PAUSED:
             stop(changes, campaign, Status.PAUSED, campaign.waiting_for)
         else:
-            returns.withdraw_queued(changes, campaign)  # They carry the old deadline.
+            campaign_returns.withdraw_queued(changes, campaign)  # They carry the old deadline.
             run(changes, campaign)
     return campaign
 
@@ -130,7 +131,7 @@ def cancel(actor: Actor, campaign_id: UUID, *, version: str | None = None) -> Ca
 
 def stop(changes: Changes, campaign: Campaign, status: str, waiting_for: str = "") -> None:
     """Takes its messages back out of the queue; their rows wait again. The caller holds its lock."""
-    if not returns.withdraw_queued(changes, campaign):
+    if not campaign_returns.withdraw_queued(changes, campaign):
         look_at: datetime | None = clock.now()  # The feeder watches the calls in flight.
     else:
         look_at = campaign.deadline if status == Status.PAUSED else None

@@ -9,10 +9,10 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign, CampaignRow
-from conversations.services import exports
-from conversations.services.actors import Actor
 from conversations.services.campaigns import progress, rows
 from conversations.services.campaigns.tables import SURPLUS_HEADING
+from conversations.services.common.actors import Actor
+from conversations.services.spreadsheets import exports
 
 
 def rejected(actor: Actor, campaign: Campaign) -> FileResponse:

@@ -11,15 +11,16 @@ from django.utils.translation import gettext as _
 from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.models import Campaign, CampaignRow, Tenant
-from conversations.services import notifications, templates
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments, missing
 from conversations.services.campaigns import columns, controls, mapping, rows, tables
 from conversations.services.campaigns.lookup import get_campaign, stale
 from conversations.services.campaigns.screening import Screen
-from conversations.services.refusals import Invalid, Refusal
-from conversations.services.shapes import Json
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments, missing
+from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.common.representations import Json
+from conversations.services.sending import addressing, notifications
 from conversations.services.spreadsheets import locales
+from conversations.services.templates.usage import sendable_layout
 from conversations.text import clean
 
 Status, State = Campaign.Status, CampaignRow.State
@@ -34,8 +35,8 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
     request = notifications.Request(
         "", template_name, arguments.text("language", 32), account_id=arguments.uuid("whatsapp_account_id")
     )
-    account, template = notifications.find_template(actor.tenant_id, request)
-    templates.sendable_layout(template, field="template")
+    account, template = addressing.find_template(actor.tenant_id, request)
+    sendable_layout(template, field="template")
     tenant, names = Tenant.objects.get(id=actor.tenant_id), mapping.value_names(template)
     phone, wanted = mapping.read_wanted(arguments, names)
     locale = arguments.text("locale", 32)

@@ -11,9 +11,10 @@ from django.db.models import QuerySet
 from conversations import clock
 from conversations.db.changes import Changes, is_passing, retry_races, transaction
 from conversations.models import Campaign, CampaignRow
-from conversations.services import number_health
-from conversations.services.campaigns import controls, daily_limit, queueing, returns, rows
-from conversations.services.turns import take_turn
+from conversations.services.campaigns import controls, daily_limit, queueing, rows
+from conversations.services.common.locks import take_turn
+from conversations.services.numbers import number_health
+from conversations.services.sending import campaign_returns
 
 Status, Wait, State = Campaign.Status, Campaign.Wait, CampaignRow.State
 DUE = (State.WAITING, State.RESENDING)
@@ -91,7 +92,9 @@ def _look_at(due: QuerySet[Campaign]) -> bool:
 
 def _is_done(campaign: Campaign) -> bool:
     """The queue is read first, because a message may return from it at any moment."""
-    return not returns.in_queue(campaign).exists() and not rows.first_of(campaign, [*DUE, State.RETURNED], 1)
+    return not campaign_returns.in_queue(campaign).exists() and not rows.first_of(
+        campaign, [*DUE, State.RETURNED], 1
+    )
 
 
 def _complete(changes: Changes, campaign: Campaign) -> None:
@@ -101,7 +104,7 @@ def _complete(changes: Changes, campaign: Campaign) -> None:
 
 def _expire(changes: Changes, campaign: Campaign) -> None:
     """The deadline has passed. What still waits is marked as not sent, a batch at a time."""
-    is_queue_empty = returns.withdraw_queued(changes, campaign)
+    is_queue_empty = campaign_returns.withdraw_queued(changes, campaign)
     if ids := list(campaign.rows.filter(state=State.WAITING).values_list("id", flat=True)[: rows.BATCH]):
         CampaignRow.objects.filter(id__in=ids).update(state=State.EXPIRED)
         _look_again(changes, campaign, 0)
@@ -113,7 +116,7 @@ def _expire(changes: Changes, campaign: Campaign) -> None:
 
 
 def _feed(changes: Changes, campaign: Campaign) -> None:
-    account, queued = campaign.account, returns.in_queue(campaign).count()
+    account, queued = campaign.account, campaign_returns.in_queue(campaign).count()
     # A paused number needs only one message to probe with.
     ahead = 1 if account.paused_at else min(MAX_AHEAD, SECONDS_AHEAD * account.throughput)
     wanted = max(0, min(BATCH, ahead - queued))
@@ -140,7 +143,7 @@ def _is_held_by_meta(campaign: Campaign, *, only_queue_left: bool) -> bool:
         return True
     if not only_queue_left:
         return False
-    errors = set(returns.in_queue(campaign).values_list("error_code", flat=True).distinct())
+    errors = set(campaign_returns.in_queue(campaign).values_list("error_code", flat=True).distinct())
     return bool(errors) and "" not in errors
 
 

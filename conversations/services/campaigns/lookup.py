@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign
-from conversations.services.actors import Actor
 from conversations.services.campaigns import recent
-from conversations.services.refusals import NotFound, Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import NotFound, Refusal
 
 Status = Campaign.Status
 

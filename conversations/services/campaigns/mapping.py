@@ -9,9 +9,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign, Template
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns.columns import heading_words
-from conversations.services.refusals import Invalid
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid
 from conversations.services.spreadsheets.sheets import cell_at
 from conversations.services.spreadsheets.writing import unguarded
 from conversations.text import load_json

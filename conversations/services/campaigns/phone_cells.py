@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from django.utils.translation import gettext as _
 
-from conversations.services.phones import bare, kind_of, parse_phone
-from conversations.services.refusals import Invalid
+from conversations.services.common.phones import bare, kind_of, parse_phone
+from conversations.services.common.refusals import Invalid
 
 SHORTEST_PHONE = 7  # Digits, with no area code
 MOST_GROUPS = 6  # Of digits in one phone, as in +33 6 12 34 56 78

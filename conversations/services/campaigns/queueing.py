@@ -4,11 +4,13 @@ from conversations.db.changes import Changes, Raced
 from conversations.models import Campaign, CampaignRow, Notification
 from conversations.models.notifications import Kind
 from conversations.models.notifications import Status as Delivery
-from conversations.services import access, notifications, outbox, statuses, templates
-from conversations.services.actors import Actor
 from conversations.services.campaigns import controls, rows
 from conversations.services.campaigns.mapping import values_of
-from conversations.services.refusals import Refusal
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import Refusal
+from conversations.services.sending import notifications
+from conversations.services.templates.usage import fill_template
+from conversations.services.threads import access, outbox, statuses
 
 State = CampaignRow.State
 _MAY_GO_AGAIN = (Delivery.CANCELLED, *statuses.FAILED_OR_UNKNOWN)
@@ -69,7 +71,7 @@ def _is_outdated(campaign: Campaign, row: CampaignRow, notification: Notificatio
     """Whether the template or the columns have changed since the message was made."""
     values = values_of(row.cells, campaign.sources)
     try:
-        today = templates.fill(campaign.template, values, field="template", values_field="parameters")
+        today = fill_template(campaign.template, values, field="template", values_field="parameters")
     except Refusal:
         return True
     made = {

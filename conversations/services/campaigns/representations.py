@@ -5,11 +5,11 @@ from uuid import UUID
 
 from conversations.clock import on_wire
 from conversations.models import Campaign, CampaignRow
-from conversations.services import cursors, shapes
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns import daily_limit, lookup, mapping, progress, rows
-from conversations.services.shapes import Json
+from conversations.services.common import cursors, representations
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.representations import Json
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.templates import Layout
 
@@ -58,7 +58,7 @@ def campaign_json(campaign: Campaign) -> Json:
         "recent_count": recent_count,
         "skip_recent": campaign.skip_recent,
         "shared_phones": [{"to": phone, "messages": count} for phone, count in shared],
-        "test": test and shapes.notification_json(test),
+        "test": test and representations.notification_json(test),
         "columns": campaign.headings,
         "mapping": _mapping_json(campaign),
         "preview": [

@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from conversations.db.changes import retry_races, transaction
 from conversations.models import Campaign, CampaignRow
-from conversations.services.actors import Actor
-from conversations.services.arguments import Arguments
 from conversations.services.campaigns import controls, rows
 from conversations.services.campaigns.lookup import get_campaign, stale
-from conversations.services.refusals import Invalid
+from conversations.services.common.actors import Actor
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid
 
 State = CampaignRow.State
 RESENDABLE = ("failed", "unknown", "not_sent")

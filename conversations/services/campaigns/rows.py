@@ -7,9 +7,9 @@ from django.db.models import Count, Min, Q, QuerySet
 
 from conversations.models import Campaign, CampaignRow
 from conversations.models.notifications import Status as Delivery
-from conversations.services.arguments import Arguments, missing
 from conversations.services.campaigns.mapping import values_of
-from conversations.services.notifications import Request
+from conversations.services.common.arguments import Arguments, missing
+from conversations.services.sending.notifications import Request
 
 BATCH = 1000
 NUMBER_BOUND = 2**31  # Every row's number is below it.

@@ -8,12 +8,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign, CampaignRow
-from conversations.services import consent
 from conversations.services.campaigns import recent
 from conversations.services.campaigns.mapping import column_name, values_of
 from conversations.services.campaigns.phone_cells import read_phone
-from conversations.services.phones import phone_key
-from conversations.services.refusals import Invalid
+from conversations.services.common.phones import phone_key
+from conversations.services.common.refusals import Invalid
+from conversations.services.contacts import consent
 from conversations.services.spreadsheets.sheets import cell_at
 from conversations.text import fold
 from conversations.whatsapp.content import InvalidContent

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from conversations.services.campaigns.columns import VAGUE, Column, heading_rank, heading_words
 from conversations.services.campaigns.phone_cells import looks_like_phone
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 from conversations.services.spreadsheets import sheets
 from conversations.services.spreadsheets.sheets import Row, Sheet, cell_at
 

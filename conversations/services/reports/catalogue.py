@@ -3,12 +3,12 @@
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
-from conversations.services import exports
-from conversations.services.actors import Actor
-from conversations.services.refusals import NotFound
+from conversations.services.common.actors import Actor
+from conversations.services.common.refusals import NotFound
 from conversations.services.reports import billing, delivery, service
 from conversations.services.reports.periods import Period
 from conversations.services.reports.tables import Table
+from conversations.services.spreadsheets import exports
 
 MAKERS = {
     "conversations": service.conversations,

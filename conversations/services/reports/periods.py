@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.models import Message, Tenant
-from conversations.services.arguments import Arguments
-from conversations.services.refusals import Invalid
+from conversations.services.common.arguments import Arguments
+from conversations.services.common.refusals import Invalid
 
 DAY = timedelta(days=1)
 DEFAULT_DAYS = 7

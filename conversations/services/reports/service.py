@@ -15,9 +15,9 @@ from django.utils.translation import pgettext
 from conversations import clock
 from conversations.models import Conversation, Message
 from conversations.models.notifications import NOT_AN_ANSWER, Kind
+from conversations.services.common.window import WINDOW
 from conversations.services.reports.periods import Period
 from conversations.services.reports.tables import Column, Table
-from conversations.services.window import WINDOW
 
 LATEST_RESPONSE = timedelta(days=7)  # How far past a period we look for the answers to what began in it
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)

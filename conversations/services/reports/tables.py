@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
-from conversations.services.shapes import Json
+from conversations.services.common.representations import Json
 
 
 @dataclass(frozen=True)

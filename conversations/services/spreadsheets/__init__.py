@@ -1,0 +1,1 @@
+"""Reading CSV and Excel files, and writing CSV."""

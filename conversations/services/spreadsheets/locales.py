@@ -5,7 +5,7 @@ from contextlib import suppress
 from babel import Locale, UnknownLocaleError
 from django.utils.translation import gettext as _
 
-from conversations.services.refusals import Invalid
+from conversations.services.common.refusals import Invalid
 
 
 def of_country(country: str) -> Locale:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from conversations.services.refusals import Invalid, Refusal, TooLarge
+from conversations.services.common.refusals import Invalid, Refusal, TooLarge
 from conversations.text import clean
 
 MAX_ROWS = 500_000  # Besides the headings

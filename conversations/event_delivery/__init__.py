@@ -1,0 +1,1 @@
+"""Posts events to companies' endpoints, with retries."""

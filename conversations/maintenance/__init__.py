@@ -1,0 +1,1 @@
+"""Backups, pruning, retention, and encrypting secrets under a new key."""

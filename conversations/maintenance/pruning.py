@@ -1,0 +1,72 @@
+"""Deletes what has served its purpose, a short transaction at a time."""
+
+import logging
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
+
+from conversations import clock
+from conversations.db.changes import transaction
+from conversations.maintenance import retention
+from conversations.models import (
+    Attempt,
+    CacheEntry,
+    CampaignRow,
+    Event,
+    IdempotencyKey,
+    MediaFile,
+    UnappliedWebhook,
+)
+from conversations.models.notifications import FRUITLESS
+from conversations.services.common.locks import take_turn
+from conversations.services.media.deletion import delete_discarded, discard_unused
+from conversations.services.sending import idempotency
+
+logger = logging.getLogger(__name__)
+
+BATCH = 1000
+KEPT_FOR = timedelta(days=30)
+PANEL_CHANGES_KEPT_FOR = timedelta(days=1)
+
+
+def prune() -> bool:
+    """True when there may be more."""
+    now, more = clock.now(), False
+    for rows in _expired(now):
+        if ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+            with transaction():
+                if take_turn("pruning") is None:
+                    return False
+                rows.filter(pk__in=ids).only("pk").delete()
+            more |= len(ids) == BATCH
+    more |= retention.forget_old(now) | _discard_unsent_uploads(now)
+    try:
+        return delete_discarded() or more
+    except OSError as error:
+        logger.warning("Discarded files will be deleted later: %s", error)
+        return more
+
+
+def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
+    yield Event.objects.filter(id__lt=clock.first_id_at(now - KEPT_FOR))  # With their deliveries
+    yield Event.objects.filter(type=Event.CHANGED, id__lt=clock.first_id_at(now - PANEL_CHANGES_KEPT_FOR))
+    yield Attempt.objects.filter(FRUITLESS, id__lt=clock.first_id_at(now - KEPT_FOR))
+    yield UnappliedWebhook.objects.filter(received_at__lt=now - KEPT_FOR)
+    # With no readable phone, erasing their customer may not find them.
+    yield CampaignRow.objects.filter(phone_key="", campaign__created_at__lt=now - KEPT_FOR)
+    yield IdempotencyKey.objects.filter(created_at__lt=now - idempotency.KEPT_FOR)
+    yield Session.objects.filter(expire_date__lt=now)
+    yield CacheEntry.objects.filter(expires__lt=now)
+
+
+def _discard_unsent_uploads(now: datetime) -> bool:
+    """Meta has dropped them by now. Looking at one month of files keeps the cost flat."""
+    month = (clock.first_id_at(now - 2 * KEPT_FOR), clock.first_id_at(now - KEPT_FOR))
+    unsent = MediaFile.objects.filter(id__range=month, messages=None, discarded=False)
+    if ids := list(unsent.values_list("id", flat=True)[:BATCH]):
+        with transaction() as changes:
+            discard_unused(changes, ids)
+    return len(ids) == BATCH

@@ -1,0 +1,1 @@
+"""Files in messages: uploading, attaching, serving and deleting them."""

@@ -1,0 +1,1 @@
+"""Exporting and erasing all that a company holds on one customer."""

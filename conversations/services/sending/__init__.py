@@ -1,0 +1,1 @@
+"""Accepting replies and notifications, and recording what Meta says of them."""

@@ -1,0 +1,1 @@
+"""Message templates: writing them, syncing them with Meta, and filling them in."""

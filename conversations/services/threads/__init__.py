@@ -1,0 +1,1 @@
+"""One conversation: its lock, its messages, its queue of outbound ones, and its state."""

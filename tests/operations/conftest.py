@@ -1,7 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def media_folder(settings, tmp_path):
-    settings.MEDIA_ROOT = tmp_path / "media"
-    return settings.MEDIA_ROOT
