@@ -8,23 +8,24 @@ import django_stubs_ext
 from django.conf import global_settings
 from platformdirs import user_data_dir
 
-from summit_notify import environment
+from summit_notify import data_dir, environment
 
 django_stubs_ext.monkeypatch()
+env = environment.Env()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
-DATA_DIR = Path(environment.text("DATA_DIR", user_data_dir("summit-notify"))).expanduser().resolve()
+DATA_DIR = Path(env.str("DATA_DIR", user_data_dir("summit-notify"))).expanduser().resolve()
 
 # Storage
 
 DATABASES: dict[str, dict[str, Any]]
-if environment.text("DATABASE_URL"):
-    _generated: dict[str, str] = {}
-    DATABASES = {"default": environment.postgresql("DATABASE_URL")}
+env.require_together("DATABASE_URL", "SECRET_KEY", "ENCRYPTION_KEYS")
+if "DATABASE_URL" in env:
+    DATABASES = {"default": env("DATABASE_URL", environment.postgresql_url)}
     DATABASES["default"]["ENGINE"] = "conversations.db.postgresql"
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
-        # A server that vanishes, as in a failover, would else be waited on for up to two hours.
+        # Without keepalives, a query could wait two hours for a server that vanished in a failover.
         "keepalives_idle": 10,
         "keepalives_interval": 5,
         "keepalives_count": 4,
@@ -33,11 +34,11 @@ if environment.text("DATABASE_URL"):
         **DATABASES["default"].get("OPTIONS", {}),
     }
 else:
-    _generated = environment.generated_secrets(DATA_DIR)
+    env.ENVIRON = data_dir.generated_secrets(DATA_DIR) | env.ENVIRON
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": environment.private_file(DATA_DIR / "summit-notify.sqlite3"),
+            "NAME": data_dir.private_file(DATA_DIR / "summit-notify.sqlite3"),
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
@@ -48,7 +49,7 @@ else:
 DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-# Sign-in throttling counts here: every process shares it, and it works while Redis is down.
+# Sign-in throttling keeps its counts in the database, so that it still works while Redis is down.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
@@ -57,36 +58,36 @@ CACHES = {
     }
 }
 
-REDIS_URL = environment.url("REDIS_URL", ("redis", "rediss"))
+REDIS_URL = env("REDIS_URL", environment.url("redis", "rediss"), "")
 
 MEDIA_ROOT = DATA_DIR / "media"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
-environment.requires("S3_ENDPOINT_URL", "S3_BUCKET")
-environment.requires("S3_ACCESS_KEY_ID", "S3_BUCKET", "S3_SECRET_ACCESS_KEY")
-environment.requires("S3_SECRET_ACCESS_KEY", "S3_ACCESS_KEY_ID")
-if environment.text("S3_BUCKET"):
+env.require_together("S3_ENDPOINT_URL", "S3_BUCKET")
+env.require_together("S3_ACCESS_KEY_ID", "S3_BUCKET", "S3_SECRET_ACCESS_KEY")
+env.require_together("S3_SECRET_ACCESS_KEY", "S3_ACCESS_KEY_ID")
+if "S3_BUCKET" in env:
     STORAGES = {
         **global_settings.STORAGES,
         "default": {
             "BACKEND": "summit_notify.s3.Storage",
             "OPTIONS": {
-                "bucket_name": environment.text("S3_BUCKET"),
-                "endpoint_url": environment.url("S3_ENDPOINT_URL", ("https", "http")) or None,
-                "region_name": environment.text("S3_REGION", "us-east-1"),
-                "access_key": environment.text("S3_ACCESS_KEY_ID") or None,
-                "secret_key": environment.text("S3_SECRET_ACCESS_KEY") or None,
+                "bucket_name": env.str("S3_BUCKET"),
+                "endpoint_url": env("S3_ENDPOINT_URL", environment.http_url, None),
+                "region_name": env.str("S3_REGION", "us-east-1"),
+                "access_key": env.str("S3_ACCESS_KEY_ID", None),
+                "secret_key": env.str("S3_SECRET_ACCESS_KEY", None),
             },
         },
     }
 
 # Security
 
-SECRET_KEY = environment.secret("SECRET_KEY", _generated)
-ENCRYPTION_KEYS = environment.fernet_keys("ENCRYPTION_KEYS", _generated)
+SECRET_KEY = env.str("SECRET_KEY")
+ENCRYPTION_KEYS = env("ENCRYPTION_KEYS", environment.fernet_keys)
 
-PUBLIC_URL = environment.origin("PUBLIC_URL")
+PUBLIC_URL = env("PUBLIC_URL", environment.origin, "")
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 # Loopback stays allowed, for health checks from the same machine.
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS]
@@ -100,12 +101,12 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-METRICS_TOKEN = environment.text("METRICS_TOKEN")
+METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
-        "img-src": ["'self'", "blob:", "data:"],  # A picture before it is sent; the second factor's QR code
+        "img-src": ["'self'", "blob:", "data:"],  # For previews of pictures and the second factor's QR code
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "frame-ancestors": ["'none'"],
@@ -137,24 +138,26 @@ MFA_ADAPTER = "conversations.signin.adapters.SecondFactorAdapter"
 MFA_TOTP_ISSUER = "Summit Notify"
 MFA_TOTP_TOLERANCE = 1
 # Throttling counts by the address that the outermost of our own proxies saw.
-ALLAUTH_TRUSTED_PROXY_COUNT = environment.count("PROXY_COUNT", 1 if PUBLIC_URL.startswith("https:") else 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = env(
+    "PROXY_COUNT", environment.count, 1 if PUBLIC_URL.startswith("https:") else 0
+)
 
-environment.requires("OIDC_CLIENT_ID", "OIDC_ISSUER", "OIDC_CLIENT_SECRET")
-environment.requires("OIDC_CLIENT_SECRET", "OIDC_CLIENT_ID")
-environment.requires("OIDC_AUDIENCE", "OIDC_ISSUER")
-OIDC_ISSUER = environment.url("OIDC_ISSUER", ("https", "http"))
-OIDC_CLIENT_ID = environment.text("OIDC_CLIENT_ID")
-OIDC_AUDIENCE = environment.text("OIDC_AUDIENCE")
+env.require_together("OIDC_CLIENT_ID", "OIDC_ISSUER", "OIDC_CLIENT_SECRET")
+env.require_together("OIDC_CLIENT_SECRET", "OIDC_CLIENT_ID")
+env.require_together("OIDC_AUDIENCE", "OIDC_ISSUER")
+OIDC_ISSUER = env("OIDC_ISSUER", environment.http_url, "")
+OIDC_CLIENT_ID = env.str("OIDC_CLIENT_ID", "")
+OIDC_AUDIENCE = env.str("OIDC_AUDIENCE", "")
 if not OIDC_AUDIENCE:
-    environment.requires("OIDC_ISSUER", "OIDC_CLIENT_ID")
+    env.require_together("OIDC_ISSUER", "OIDC_CLIENT_ID")
 if OIDC_CLIENT_ID:
     SOCIALACCOUNT_ADAPTER = "conversations.signin.openid.Adapter"
-    SOCIALACCOUNT_LOGIN_ON_GET = True  # The pages' policy lets no form lead to another site.
+    SOCIALACCOUNT_LOGIN_ON_GET = True  # The Content-Security-Policy lets no form redirect to another site.
     _provider = {
         "provider_id": "sso",
         "name": "OpenID Connect",
         "client_id": OIDC_CLIENT_ID,
-        "secret": environment.text("OIDC_CLIENT_SECRET"),
+        "secret": env.str("OIDC_CLIENT_SECRET"),
         "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
@@ -162,13 +165,13 @@ if OIDC_CLIENT_ID:
 # Limits
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
-MAX_UPLOAD_BYTES = 101 * 1024 * 1024  # Meta's largest document, and its multipart wrapping
-API_RATE_LIMIT = int(environment.positive_number("API_RATE_LIMIT", 6000))
+MAX_UPLOAD_BYTES = 101 * 1024 * 1024  # Meta's largest document, plus its multipart headers
+API_RATE_LIMIT = int(env("API_RATE_LIMIT", environment.positive_number, 6000))
 API_KEY_CACHE_SECONDS = 0.5  # How long another process may still accept a key that was revoked
 
 # The JSON API and events
 
-ALLOW_PRIVATE_ENDPOINTS = environment.flag("ALLOW_PRIVATE_ENDPOINTS")
+ALLOW_PRIVATE_ENDPOINTS = env("ALLOW_PRIVATE_ENDPOINTS", environment.flag, False)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "conversations.api.access.KeyAuthentication",
@@ -190,7 +193,7 @@ SPECTACULAR_SETTINGS = {
     "SORT_OPERATION_PARAMETERS": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
-    "POSTPROCESSING_HOOKS": [],  # Choices stay in their fields
+    "POSTPROCESSING_HOOKS": [],  # The default hook would move each field's choices into a component.
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "defaultModelsExpandDepth": -1, "validatorUrl": None},
@@ -198,17 +201,15 @@ SPECTACULAR_SETTINGS = {
 
 # Meta
 
-WHATSAPP_GRAPH_URL = environment.url(
-    "WHATSAPP_GRAPH_URL", ("https", "http"), "https://graph.facebook.com/v26.0"
-)
-WHATSAPP_TIMEOUT = environment.positive_number("WHATSAPP_TIMEOUT", 30)
+WHATSAPP_GRAPH_URL = env("WHATSAPP_GRAPH_URL", environment.http_url, "https://graph.facebook.com/v26.0")
+WHATSAPP_TIMEOUT = env("WHATSAPP_TIMEOUT", environment.positive_number, 30)
 
 # Email
 
-EMAIL_URL = environment.text("EMAIL_URL")
-vars().update(environment.mail_server("EMAIL_URL"))
+EMAIL_URL = env("EMAIL_URL", environment.url("smtp+tls", "smtp+ssl", "smtp"), "")
+vars().update(env.email_url_config(EMAIL_URL or "dummymail://"))  # The dummy backend drops every email.
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = environment.text(
+DEFAULT_FROM_EMAIL = env.str(
     "EMAIL_FROM", f"Summit Notify <no-reply@{urlsplit(PUBLIC_URL).hostname or 'localhost'}>"
 )
 
@@ -265,7 +266,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True  # No collectstatic step
+WHITENOISE_USE_FINDERS = True  # So that no collectstatic step is needed
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("es", "Español"), ("en", "English")]

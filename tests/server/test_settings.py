@@ -1,4 +1,3 @@
-import ast
 import os
 import re
 import runpy
@@ -35,6 +34,8 @@ def load(**variables):
         ("ENCRYPTION_KEYS", "hunter2"),
         ("PUBLIC_URL", "notify.example.com"),
         ("PUBLIC_URL", "https://example.com/notify"),
+        ("PUBLIC_URL", "https://summit:hunter2@example.com"),
+        ("PUBLIC_URL", "https://example.com:hunter2"),
         ("PROXY_COUNT", "-1"),
         ("WHATSAPP_GRAPH_URL", "graph.facebook.com"),
         ("WHATSAPP_TIMEOUT", "soon"),
@@ -56,6 +57,17 @@ def test_a_missing_or_malformed_setting_is_named_and_not_quoted(name, value):
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("secret", ["$PUBLIC_URL", "$", "a$b", r"\$a", r"a\\$", r"a\nb"])
+def test_a_secret_is_read_as_it_was_written(secret):
+    assert load(SECRET_KEY=f" {secret}\n")["SECRET_KEY"] == secret
+
+
+def test_a_blank_variable_counts_as_unset():
+    settings = load(WHATSAPP_TIMEOUT=" ", REDIS_URL="", S3_ENDPOINT_URL="")
+    assert settings["WHATSAPP_TIMEOUT"] == 30
+    assert settings["REDIS_URL"] == ""
+
+
 def test_a_data_folder_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ImproperlyConfigured, match="DATA_DIR"):
@@ -64,8 +76,10 @@ def test_a_data_folder_that_cannot_be_written_is_named(tmp_path):
 
 def test_only_an_https_url_turns_on_secure_cookies_and_trusts_a_proxy():
     plain, secure = load(PUBLIC_URL="http://10.0.0.5:8000"), load(PUBLIC_URL="HTTPS://Notify.example.com/")
-    assert ("SESSION_COOKIE_SECURE" in plain, plain["ALLAUTH_TRUSTED_PROXY_COUNT"]) == (False, 0)
-    assert (secure["SESSION_COOKIE_SECURE"], secure["ALLAUTH_TRUSTED_PROXY_COUNT"]) == (True, 1)
+    assert "SESSION_COOKIE_SECURE" not in plain
+    assert plain["ALLAUTH_TRUSTED_PROXY_COUNT"] == 0
+    assert secure["SESSION_COOKIE_SECURE"]
+    assert secure["ALLAUTH_TRUSTED_PROXY_COUNT"] == 1
     assert secure["CSRF_TRUSTED_ORIGINS"] == ["https://notify.example.com"]
 
 
@@ -73,20 +87,14 @@ def test_only_an_https_url_turns_on_secure_cookies_and_trusts_a_proxy():
 def test_a_bad_setting_stops_start_up_in_one_line(tmp_path):
     env = clean_environment(DATA_DIR=str(tmp_path), WHATSAPP_TIMEOUT="soon")
     done = subprocess.run([*COMMAND, "serve"], env=env, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stderr) == (1, "Cannot start: WHATSAPP_TIMEOUT must be a number above 0.\n")
+    assert done.returncode == 1
+    assert done.stderr == "Cannot start: WHATSAPP_TIMEOUT must be a number above 0.\n"
 
 
 def test_the_manual_lists_every_variable_and_command():
-    calls = [
-        node
-        for node in ast.walk(ast.parse((ROOT / "summit_notify/settings.py").read_text()))
-        if isinstance(node, ast.Call)
-    ]
-    variables = {
-        call.args[0].value
-        for call in calls
-        if ast.unparse(call.func).startswith("environment.") and isinstance(call.args[0], ast.Constant)
-    }
+    variables = set(
+        re.findall(r'\benv(?:\.\w+)?\(\s*"(\w+)"', (ROOT / "summit_notify/settings.py").read_text())
+    )
     commands = {
         path.stem.replace("_", "-") for path in (ROOT / "conversations/management/commands").glob("[a-z]*.py")
     }

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from django.db import Error, connection
+from django.db import Error, connection, connections
 
 from conversations.models import WhatsAppAccount
 from conversations.services.health.checks import Finding, check_installation, check_number
@@ -42,6 +43,10 @@ def _sections() -> Iterator[tuple[str, list[Finding]]]:
 
 def _database() -> Finding:
     try:
+        if connection.vendor == "postgresql" and _sessions_are_shared():
+            cause = "A pooler in transaction mode is in front of it, and that breaks prepared statements."
+            fix = "Set `pool_mode = session` in PgBouncer, or point DATABASE_URL at PostgreSQL itself."
+            return Finding("Database", "problem", cause, fix)
         if not schema.is_current():
             return Finding(
                 "Database", "problem", "Its tables are not up to date.", "Run `summit-notify serve`."
@@ -50,3 +55,16 @@ def _database() -> Finding:
         cause = str(error).partition("\n")[0]
         return Finding("Database", "problem", cause, "Start it, or correct DATABASE_URL or DATA_DIR.")
     return Finding("Database", "ok", f"{connection.display_name} answers.")
+
+
+def _sessions_are_shared() -> bool:
+    """Only behind such a pooler can two connections reach one server process, or one reach several."""
+    with closing(connections.create_connection("default")) as other:
+        ours, theirs, *ours_later = map(_server_process, (connection, other, connection, connection))
+    return ours == theirs or set(ours_later) != {ours}
+
+
+def _server_process(database: Any) -> int:
+    with database.cursor() as cursor:
+        cursor.execute("SELECT pg_backend_pid()")
+        return cursor.fetchone()[0]
