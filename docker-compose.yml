@@ -19,9 +19,9 @@ x-product: &product
     redis: { condition: service_healthy }
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  stop_grace_period: 45s # A call to Meta may take 30
+  stop_grace_period: 45s # A call to Meta may take 30 seconds.
   logging: &logging
-    driver: local # It rotates
+    driver: local # This driver rotates its logs.
 
 services:
   web:

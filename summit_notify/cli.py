@@ -49,7 +49,7 @@ def main() -> None:
     if command and not command.startswith("-"):
         arguments[0] = command.replace("-", "_")
     try:
-        settings.DATABASES  # noqa: B018 - Django itself reports a bad setting as "Unknown command"
+        settings.DATABASES  # noqa: B018 - Django would report a bad setting as "Unknown command".
         execute_from_command_line(["summit-notify", *arguments])
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")

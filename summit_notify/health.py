@@ -1,3 +1,5 @@
+"""The health check that load balancers and Docker call."""
+
 from django.db import Error, connection
 from django.http import HttpRequest, JsonResponse
 

@@ -17,7 +17,7 @@ from conversations.db.pool import without_connection
 
 @contextmanager
 def _calling_s3() -> Iterator[None]:
-    """A slow storage holds up no other request. Callers handle OSError, whichever the storage."""
+    """Frees the database connection during the call, and raises OSError as the disk storage does."""
     try:
         with without_connection():
             yield
@@ -46,7 +46,7 @@ class _Download(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         position = offset + (0, self._position, self._size)[whence]
         if position != self._position:
-            self._hang_up()
+            self._close_body()
             self._position = position
         return position
 
@@ -62,10 +62,10 @@ class _Download(io.RawIOBase):
         return len(chunk)
 
     def close(self) -> None:
-        self._hang_up()
+        self._close_body()
         super().close()
 
-    def _hang_up(self) -> None:
+    def _close_body(self) -> None:
         if self._body is not None:
             self._body.close()
             self._body = None
@@ -74,7 +74,7 @@ class _Download(io.RawIOBase):
 class Storage(S3Storage):
     def get_default_settings(self) -> dict[str, Any]:
         return super().get_default_settings() | {
-            "file_overwrite": False,  # Of two workers that copy one file, the later deletes its own.
+            "file_overwrite": False,  # When two workers copy one file, the later one deletes its copy.
             "client_config": Config(
                 connect_timeout=3,
                 read_timeout=20,
@@ -88,11 +88,11 @@ class Storage(S3Storage):
 
     @cached_property
     def connection(self) -> Any:
-        """The library would make one for each of the web server's many threads, at megabytes each."""
+        """One for all threads. django-storages would make one for each thread, at several megabytes each."""
         return super().connection
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        """For reading only. The library's own file would download the whole object for each range."""
+        """For reading only. django-storages' own file would download the whole object for each range."""
         return File(io.BufferedReader(_Download(self.bucket.Object(name))), name)
 
     _save = _calling_s3()(S3Storage._save)

@@ -1,10 +1,12 @@
+"""Brings the database's tables up to date when a command starts."""
+
 import time
 
 from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-_MIGRATION_LOCK = 7_366_771
+_MIGRATION_LOCK = 7_366_771  # The key of a PostgreSQL advisory lock
 
 
 def wait_for_database(seconds: float) -> None:
@@ -33,4 +35,4 @@ def migrate() -> None:
     try:
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     finally:
-        connection.close()  # Which frees the lock
+        connection.close()  # This also releases the lock.

@@ -1,4 +1,4 @@
-"""Runs SQL that recurs, through Django's own wrappers, so that errors and query counts are as usual."""
+"""Runs frequent SQL as prepared statements. Django's wrappers still convert errors and count queries."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,25 +7,25 @@ MAX_CURSORS = 100
 
 
 def execute(connection: Any, sql: str, params: Sequence[Any], *, keep_plan: bool = True) -> Any:
-    """Returns the cursor, which the caller reads at once and does not close."""
+    """Returns a cursor that will be reused. The caller must read it at once, and must not close it."""
     # Django cannot log the text of a prepared statement.
     prepares = keep_plan and connection.vendor == "postgresql" and not connection.queries_logged
-    cursor = _kept_cursor(connection, sql) if prepares else connection.cursor()
+    cursor = _cached_cursor(connection, sql) if prepares else connection.cursor()
     cursor.execute(sql, params)
     return cursor
 
 
-def _kept_cursor(connection: Any, sql: str) -> Any:
-    """Unlike Django's cursors, these let PostgreSQL keep the plan, and psycopg its converters."""
+def _cached_cursor(connection: Any, sql: str) -> Any:
+    """Django's cursors send values inside the SQL. These bind them, so PostgreSQL can reuse the plan."""
     if connection.connection is None:
         connection.ensure_connection()
     raw = connection.connection
-    kept: dict[str, Any] = vars(raw).setdefault("kept_cursors", {})
-    if sql not in kept:
-        import psycopg
+    cursors: dict[str, Any] = vars(raw).setdefault("cached_cursors", {})
+    if sql not in cursors:
+        import psycopg  # It is imported late, since SQLite installations never need it.
 
-        if len(kept) >= MAX_CURSORS:
-            kept.clear()
+        if len(cursors) >= MAX_CURSORS:
+            cursors.clear()
         with connection.wrap_database_errors:
-            kept[sql] = psycopg.Cursor(raw)
-    return connection.make_cursor(kept[sql])
+            cursors[sql] = psycopg.Cursor(raw)
+    return connection.make_cursor(cursors[sql])

@@ -69,7 +69,9 @@ class Manual:
         done = subprocess.run(
             ["bash", "-c", script], cwd=self.folder, env=self.env, capture_output=True, text=True
         )
-        assert (done.returncode, done.stderr) == (0, "") and '{"error":' not in done.stdout, done.stdout
+        assert done.stderr == ""
+        assert done.returncode == 0, done.stdout
+        assert '{"error":' not in done.stdout
         self.env = dict(
             line.split("=", 1) for line in (self.folder / "variables").read_text().split("\0")[:-1]
         )
@@ -95,7 +97,8 @@ def test_the_manual_takes_a_back_end_through_a_good_day_and_a_bad_one(served, tm
     manual.run("Files")
     assert (tmp_path / "copia.txt").read_text() == (tmp_path / "recibo.txt").read_text()
     thread = [message["payload"].get("body") for message in get(manual.env["CHAT"] + "/messages")["messages"]]
-    assert thread[-2] == "¿Cuándo llega?" and "tu pedido A-17" in thread[-1]
+    assert thread[-2] == "¿Cuándo llega?"
+    assert "tu pedido A-17" in thread[-1]
     eventually(
         lambda: delivered() == ["template", "text", "reaction", "interactive", "interactive", "document"]
     )
@@ -166,7 +169,7 @@ def test_twenty_requests_at_once_with_one_key_give_one_message(served):
 
 
 def peak_memory(process):
-    """Of the server and its children, which starts again from their present size."""
+    """The peak memory of the server and its children. Each call resets the peak to their present size."""
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     total = 0
     for pid in (process.pid, *children):

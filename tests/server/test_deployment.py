@@ -46,7 +46,8 @@ def clone(tmp_path_factory):
 
 
 def test_the_compose_file_has_no_default_secret_and_publishes_no_database(clone):
-    assert clone.without_secrets.returncode and "run scripts/make-env" in clone.without_secrets.stderr
+    assert clone.without_secrets.returncode
+    assert "run scripts/make-env" in clone.without_secrets.stderr
     assert (clone.folder / ".env").stat().st_mode & 0o777 == 0o600
     assert subprocess.run([clone.folder / "scripts/make-env", clone.url], capture_output=True).returncode == 1
     assert not any("ports" in service for service in (clone.postgres, clone.redis, clone.worker))
@@ -73,7 +74,8 @@ def test_make_env_writes_an_origin_or_nothing(tmp_path, typed, written):
     if written:
         assert f"PUBLIC_URL={written}\n" in (tmp_path / ".env").read_text()
     else:
-        assert (done.returncode, (tmp_path / ".env").exists()) == (2, False)
+        assert done.returncode == 2
+        assert not (tmp_path / ".env").exists()
 
 
 def start_proxy(stack, clone):
@@ -132,7 +134,8 @@ def site(clone):
             )
 
         stack.connected = stack.connect()
-        assert not is_healthy(clone.web) and not is_healthy(clone.worker)
+        assert not is_healthy(clone.web)
+        assert not is_healthy(clone.worker)
         for name in ("web", "worker"):
             stack.processes.start(name, here(getattr(clone, name)["command"]), stack.env)
         stack.certificate, stack.public_url, stack.redis = start_proxy(stack, clone), clone.url, redis
@@ -180,7 +183,8 @@ def test_the_deploy_check_is_clean(site):
 def test_an_admin_signs_in_over_https(site):
     session = browser(site)
     page = sign_in(site, session, "ana@example.com", PASSWORD)
-    assert (page.status_code, page.url) == (200, f"{site.public_url}/admin/")
+    assert page.status_code == 200
+    assert page.url == f"{site.public_url}/admin/"
     assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
     assert {cookie.name: cookie.secure for cookie in session.cookies} == {
         "csrftoken": True,

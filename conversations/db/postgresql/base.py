@@ -1,6 +1,7 @@
-"""Django's PostgreSQL backend, with our session settings and a cheaper check of pooled connections."""
+"""Django's PostgreSQL backend, with our session settings and our handling of pooled connections."""
 
 import select
+import time
 from datetime import UTC
 from typing import Any
 
@@ -25,6 +26,9 @@ SESSION_SETTINGS = {
 POOL_TIMEOUT_SECONDS = 3
 OUTAGE_TIMEOUT_SECONDS = 0.1
 
+# A plan made for tables of a few rows can take quadratic time once a campaign has filled them.
+MAX_PLAN_AGE_SECONDS = 10
+
 _TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
 _CompiledTimeLoader: Any = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT)
 
@@ -47,11 +51,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def init_connection_state(self) -> None:
+        """This also runs for a reused connection, which already has the attribute `plans_kept_since`."""
         super().init_connection_state()
-        adapters = self.connection.adapters
-        if adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT) is not _TimeLoader:  # Its first use
-            self.connection.execute(";".join(f"SET {k} = '{v}'" for k, v in SESSION_SETTINGS.items()))
-            adapters.register_loader(_TIMESTAMPTZ, _TimeLoader)
+        connection, now = self.connection, time.monotonic()
+        if not hasattr(connection, "plans_kept_since"):
+            for name, value in SESSION_SETTINGS.items():
+                connection.execute(f"SET {name} = '{value}'")
+            connection.adapters.register_loader(_TIMESTAMPTZ, _TimeLoader)
+            connection.plans_kept_since = now
+        elif now - connection.plans_kept_since > MAX_PLAN_AGE_SECONDS:
+            connection.execute("DISCARD PLANS")
+            connection.plans_kept_since = now
 
 
 class _TimeLoader(psycopg.adapt.Loader):

@@ -1,4 +1,4 @@
-"""What `doctor` and the admin check, and what to do about each fault. Nothing here changes anything."""
+"""The health checks of `doctor` and the admin, with a fix for each problem. They change nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,10 +17,11 @@ from conversations.services.health import heartbeat
 from conversations.services.numbers.alerts import pause_words
 from conversations.whatsapp.client import CloudApi, MetaError
 
-QUIET_AFTER = timedelta(days=7)
-LATE_AFTER = timedelta(minutes=2)
+NO_WEBHOOK_WARNING_AFTER = timedelta(days=7)
+MAX_WEBHOOK_DELAY = timedelta(minutes=2)
 
 Level = Literal["ok", "warning", "problem"]
+# A check's result: its level, what it found, and the fix if it needs one.
 Verdict = tuple[Level, str] | tuple[Level, str, str]
 
 
@@ -46,11 +47,11 @@ def check_installation() -> list[Finding]:
 
 
 def check_number(account: WhatsAppAccount) -> list[Finding]:
-    """Asks Meta, so call it outside any transaction."""
-    findings = [Finding(_("Token"), *_asking_meta(_token, account))]
+    """This calls Meta, so call it outside any transaction."""
+    findings = [Finding(_("Token"), *_check_with_meta(_token, account))]
     if findings[0].level == "ok":
         findings += [
-            Finding(subject, *_asking_meta(check, account))
+            Finding(subject, *_check_with_meta(check, account))
             for subject, check in (
                 (_("Number"), _registration),
                 (_("Subscription"), _subscription),
@@ -77,7 +78,7 @@ def _workers() -> Verdict:
     if not (count := heartbeat.live_workers()):
         return "problem", _("No worker is running, so no message is sent or received."), start
     oldest = StoredWebhook.objects.filter(not_before=None).order_by("id").values_list("received_at").first()
-    if oldest and oldest[0] < clock.now() - LATE_AFTER:
+    if oldest and oldest[0] < clock.now() - MAX_WEBHOOK_DELAY:
         text = _("A webhook has been waiting for %s.") % timesince(oldest[0])
         return "problem", text, _("Read the workers' log for the cause.")
     return "ok", _("%d running.") % count
@@ -95,7 +96,9 @@ def _email() -> Verdict:
     return "warning", _("Nobody is emailed when a number pauses."), _("Set EMAIL_URL.")
 
 
-def _asking_meta(check: Callable[[CloudApi, WhatsAppAccount], Verdict], account: WhatsAppAccount) -> Verdict:
+def _check_with_meta(
+    check: Callable[[CloudApi, WhatsAppAccount], Verdict], account: WhatsAppAccount
+) -> Verdict:
     try:
         return check(CloudApi(account.access_token), account)
     except UnreadableSecret as error:
@@ -120,7 +123,7 @@ def _token(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
 
 
 def _registration(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
-    listed = _listed(meta, account, "phone_numbers", fields="id,status,quality_rating", limit="1000")
+    listed = _list_edge(meta, account, "phone_numbers", fields="id,status,quality_rating", limit="1000")
     number = next((item for item in listed if item.get("id") == account.phone_number_id), None)
     if number is None:
         text = _("It is not among the numbers of WABA %s.") % account.waba_id
@@ -138,7 +141,7 @@ def _registration(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
 
 def _subscription(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
     apps = [
-        item.get("whatsapp_business_api_data") or {} for item in _listed(meta, account, "subscribed_apps")
+        item.get("whatsapp_business_api_data") or {} for item in _list_edge(meta, account, "subscribed_apps")
     ]
     if not apps:
         fix = _("Choose Subscribe again on the number's page in the admin, or run `connect` again.")
@@ -147,7 +150,7 @@ def _subscription(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
 
 
 def _templates(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
-    _listed(meta, account, "message_templates", fields="id", limit="1")  # Needs a permission of its own
+    _list_edge(meta, account, "message_templates", fields="id", limit="1")  # This needs its own permission.
     ours = Template.objects.filter(tenant_id=account.tenant_id, waba_id=account.waba_id)
     approved = ours.filter(status=Template.APPROVED).count()
     if not approved:
@@ -159,7 +162,7 @@ def _templates(meta: CloudApi, account: WhatsAppAccount) -> Verdict:
     return "ok", _("%d approved.") % approved
 
 
-def _listed(meta: CloudApi, account: WhatsAppAccount, edge: str, **query: str) -> list[dict[str, Any]]:
+def _list_edge(meta: CloudApi, account: WhatsAppAccount, edge: str, **query: str) -> list[dict[str, Any]]:
     return meta.call("GET", account.waba_id, edge, query=query).get("data") or []
 
 
@@ -171,7 +174,11 @@ def _webhook(account: WhatsAppAccount) -> Verdict:
     if account.last_webhook_at is None:
         return "warning", _("None has arrived yet."), fix
     text = _("The last one arrived %s ago.") % _time_since(account.last_webhook_at)
-    return ("warning", text, fix) if account.last_webhook_at < clock.now() - QUIET_AFTER else ("ok", text)
+    return (
+        ("warning", text, fix)
+        if account.last_webhook_at < clock.now() - NO_WEBHOOK_WARNING_AFTER
+        else ("ok", text)
+    )
 
 
 def _sending(account: WhatsAppAccount) -> Verdict:
