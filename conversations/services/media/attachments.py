@@ -6,19 +6,16 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from conversations.db.prepared import Prepared, Slot
 from conversations.models import MediaFile
 from conversations.services.common.refusals import Invalid, NotFound
 from conversations.whatsapp.content import Content
 from conversations.whatsapp.media_types import kind_of
 
-_by_media_id = Prepared(lambda: MediaFile.objects.filter(media_id__any=Slot("ids")))
-
 
 class KnownMedia:
     def __init__(self, tenant_id: UUID, contents: Iterable[Content]) -> None:
         ids = {media_id for content in contents if (media_id := content.payload.get("media_id"))}
-        files = _by_media_id.objects(ids=ids)
+        files = list(MediaFile.objects.filter(media_id__in=ids)) if ids else []
         self._held = {file.media_id for file in files}
         self._ours = {file.media_id: file for file in files if file.tenant_id == tenant_id}
 

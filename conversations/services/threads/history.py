@@ -21,24 +21,22 @@ _DELIVERY = ("status", "fallback_used", "error_code", "error_meta_code", "error_
 _COLUMNS = ("id", "direction", "message_type", "payload", "occurred_at", "position", "author", "media_id")
 
 
-def _history(*conditions: Q) -> models.QuerySet[Message, Any]:
+def _history(conversation_id: Any, *conditions: Q) -> models.QuerySet[Message, Any]:
     return (
-        Message.objects.filter(
-            *conditions, conversation_id=Slot("conversation", models.UUIDField), in_history=True
-        )
+        Message.objects.filter(*conditions, conversation_id=conversation_id, in_history=True)
         .annotate(**{name: F(f"notification__{name}") for name in _DELIVERY})
         .order_by("-occurred_at", "-position")
-        .values_list(*_COLUMNS, "quoted_wamid", *_DELIVERY)
+        .values_list(*_COLUMNS, "quoted_wamid", *_DELIVERY, named=True)
     )
 
 
+_conversation = Slot("conversation", models.UUIDField)
 _at, _position = Slot("at", models.DateTimeField), Slot("position", models.BigIntegerField)
-_newest = Prepared(_history)
+_newest = Prepared(lambda: _history(_conversation))
 _older = Prepared(
-    lambda: _history(Q(occurred_at__lte=_at), Q(occurred_at__lt=_at) | Q(position__lt=_position))
-)
-_arrived_since = Prepared(
-    lambda: _history(Q(position__gt=_position, direction="inbound")).order_by("-position")
+    lambda: _history(
+        _conversation, Q(occurred_at__lte=_at), Q(occurred_at__lt=_at) | Q(position__lt=_position)
+    )
 )
 _received_by_wamid = Prepared(
     lambda: Message.objects.filter(wamid__any=Slot("wamids"), wamid__isnull=False).values_list(
@@ -83,7 +81,8 @@ def read_cursor(cursor: str) -> tuple[datetime, int]:
 
 def received_since(conversation: Conversation, position: int, limit: int) -> list[representations.Json]:
     """Last to arrive first."""
-    return _as_json(conversation, _arrived_since.rows(limit, conversation=conversation.id, position=position))
+    received = _history(conversation.id, Q(position__gt=position, direction="inbound"))
+    return _as_json(conversation, list(received.order_by("-position")[:limit]))
 
 
 def quoted_ids(messages: Iterable[Any]) -> dict[tuple[UUID, str], UUID]:
