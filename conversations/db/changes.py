@@ -15,7 +15,7 @@ from django.db import IntegrityError, InterfaceError, OperationalError, connecti
 from django.db.transaction import atomic, on_commit
 
 from conversations.db.bulk import write_rows
-from conversations.wakeups import Lane, wake
+from conversations.queues import Queue, wake
 
 M = TypeVar("M", bound=models.Model)
 P = ParamSpec("P")
@@ -29,7 +29,7 @@ class Changes:
     def __init__(self) -> None:
         self._new: dict[type, list[models.Model]] = defaultdict(list)
         self._changed: dict[int, tuple[models.Model, set[str]]] = {}
-        self.lanes: set[Lane] = set()
+        self.queues: set[Queue] = set()
 
     def add(self, row: M) -> M:
         self._new[type(row)].append(row)
@@ -44,9 +44,9 @@ class Changes:
         if differing and not row._state.adding:
             self._changed.setdefault(id(row), (row, set()))[1].update(differing)
 
-    def wake(self, lane: Lane) -> None:
-        """Wake the workers once the transaction has committed."""
-        self.lanes.add(lane)
+    def wake(self, queue: Queue) -> None:
+        """Wake the workers of that queue once the transaction has committed."""
+        self.queues.add(queue)
 
     def flush(self) -> None:
         alike = defaultdict(list)
@@ -68,8 +68,8 @@ def transaction() -> Iterator[Changes]:
     with writers_turn(), atomic():
         yield changes
         changes.flush()
-        if changes.lanes:
-            on_commit(partial(wake, *changes.lanes))
+        if changes.queues:
+            on_commit(partial(wake, *changes.queues))
 
 
 class Raced(Exception):

@@ -14,8 +14,8 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.encryption import UnreadableSecret
 from conversations.event_delivery.calls import TIMEOUT, Outcome, Post
 from conversations.models import EventDelivery, EventEndpoint
+from conversations.queues import Queue
 from conversations.services.common import representations
-from conversations.wakeups import Lane
 
 Status = EventDelivery.Status
 
@@ -109,7 +109,7 @@ def _claim(changes: Changes, endpoint: EventEndpoint, room: int, now: datetime) 
         if delivery.expires_at <= now:
             changes.set(delivery, status=Status.FAILED, due_at=None)
             changes.set(delivery, last_error=delivery.last_error or endpoint.last_error)
-            changes.wake(Lane.POSTING)
+            changes.wake(Queue.EVENT_DELIVERY)
             _schedule_alert(changes, endpoint, now)
             continue
         changes.set(

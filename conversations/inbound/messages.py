@@ -6,12 +6,12 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.inbound import consent_messages
 from conversations.inbound.amendments import apply_amendments
 from conversations.models import Conversation, Event, MediaFile, Message, Tenant, WhatsAppAccount
+from conversations.queues import Queue
 from conversations.services.common import representations, window
 from conversations.services.contacts import consent
 from conversations.services.events.emit import emit, show_change
 from conversations.services.threads import history, outbox, transitions
 from conversations.services.threads.messages import add_message, bring_forward, next_position, searchable
-from conversations.wakeups import Lane
 from conversations.whatsapp.incoming import IncomingMessage
 from conversations.whatsapp.payloads import MEDIA_TYPES
 
@@ -130,7 +130,7 @@ def _request_copy(changes: Changes, conversation: Conversation, incoming: Incomi
     payload = incoming.payload
     if incoming.message_type not in MEDIA_TYPES or not payload.get("media_id"):
         return None
-    changes.wake(Lane.MEDIA)
+    changes.wake(Queue.MEDIA)
     file = MediaFile(
         tenant_id=conversation.tenant_id,
         account_id=conversation.account_id,

@@ -54,7 +54,7 @@ class Dispatcher:
             time.sleep(max(0.0, began + BUSY_ROUND_SECONDS - time.monotonic()))
         return more
 
-    def wind_down(self) -> bool:
+    def drain(self) -> bool:
         """Start nothing, and record what is in flight. True while some is left."""
         self._record()
         self._tend_leases()

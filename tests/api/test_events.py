@@ -10,7 +10,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from conversations import clock
 from conversations.db.changes import transaction
 from conversations.event_delivery import calls, queue
-from conversations.event_delivery.poster import PER_ENDPOINT, Poster
+from conversations.event_delivery.sender import PER_ENDPOINT, EventSender
 from conversations.models import AuditEntry, Event, EventDelivery, EventEndpoint
 from conversations.services.events import emit as events
 from conversations.services.inbox import actions
@@ -28,17 +28,17 @@ def receiver(settings):
 
 
 @pytest.fixture
-def poster(db):
-    poster = Poster(wake=lambda: None)
-    yield poster
-    poster.wind_down()
+def sender(db):
+    sender = EventSender(wake=lambda: None)
+    yield sender
+    sender.drain()
 
 
 @pytest.fixture
-def post_due(poster):
+def post_due(sender):
     def run():
         events.number_events()
-        eventually(lambda: poster.step() or not poster.in_flight, every=0.002)
+        eventually(lambda: sender.step() or not sender.in_flight, every=0.002)
 
     return run
 
@@ -156,13 +156,13 @@ def test_an_endpoint_that_is_down_is_probed_then_caught_up(api, shop, receiver, 
     assert len({event["id"] for event in receiver.events}) == len(receiver.posts) == 60
 
 
-def test_a_slow_endpoint_delays_no_other(api, shop, receiver, poster):
+def test_a_slow_endpoint_delays_no_other(api, shop, receiver, sender):
     with Receiver() as slow:
         slow.may_answer.clear()
         register(api, slow.url)
         register(api, receiver.url)
         emit(shop, 40)
-        eventually(lambda: poster.step() or (len(receiver.posts), len(slow.posts)) == (40, PER_ENDPOINT))
+        eventually(lambda: sender.step() or (len(receiver.posts), len(slow.posts)) == (40, PER_ENDPOINT))
 
 
 def test_a_post_that_gets_no_answer_ends(api, shop, receiver, post_due, monkeypatch):
@@ -185,21 +185,21 @@ def test_a_dead_workers_post_is_made_by_another(api, shop, receiver, post_due, t
     assert statuses(api, endpoint) == ["delivered"]
 
 
-def test_a_stopping_worker_records_what_ends_and_leaves_what_hangs(api, shop, receiver, poster):
+def test_a_stopping_worker_records_what_ends_and_leaves_what_hangs(api, shop, receiver, sender):
     with Receiver() as slow:
         slow.may_answer.clear()
         quick, hanging = register(api, receiver.url), register(api, slow.url)
         emit(shop)
-        poster.step()
+        sender.step()
         eventually(lambda: receiver.posts and slow.posts)
-        poster.wind_down()
+        sender.drain()
     assert (statuses(api, quick), statuses(api, hanging)) == (["delivered"], ["pending"])
 
 
-def test_removing_an_endpoint_mid_post_ends_its_posts(api, shop, receiver, poster, post_due):
+def test_removing_an_endpoint_mid_post_ends_its_posts(api, shop, receiver, sender, post_due):
     endpoint = register(api, receiver.url)
     emit(shop, PER_ENDPOINT + 5)
-    poster.step()
+    sender.step()
     assert api.call("DELETE", endpoint["path"]).status_code == 204
     post_due()
     assert len(receiver.posts) == PER_ENDPOINT
@@ -260,7 +260,7 @@ def test_the_audit_trail_shows_which_key_sent_events_where(shop, receiver):
     ]
 
 
-def test_a_customers_message_is_posted_ahead_of_a_backlog_of_statuses(api, shop, receiver, poster):
+def test_a_customers_message_is_posted_ahead_of_a_backlog_of_statuses(api, shop, receiver, sender):
     register(api, receiver.url)
     with transaction() as changes:
         for _ in range(5 * PER_ENDPOINT):
@@ -268,6 +268,6 @@ def test_a_customers_message_is_posted_ahead_of_a_backlog_of_statuses(api, shop,
     events.number_events()
     shop.write()
     events.number_events()
-    poster.step()
+    sender.step()
     eventually(lambda: len(receiver.posts) == PER_ENDPOINT)
     assert "message.received" in {event["type"] for event in receiver.events}

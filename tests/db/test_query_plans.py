@@ -63,7 +63,7 @@ def test_a_round_reads_only_what_it_sends(world, burst):
     with reading_at_most(15 * BURST):
         world.dispatcher.step()
     assert world.dispatcher.in_flight == 16
-    while world.dispatcher.wind_down():
+    while world.dispatcher.drain():
         pass
     world._dispatcher = None
 

@@ -8,7 +8,7 @@ from tests.support.stack import ROOT, clean_environment, services
 WAKE_A_WORKER = """
 import threading, django
 django.setup()
-from conversations.wakeups import Lane, wake
+from conversations.queues import Queue, wake
 from summit_notify import worker
 
 heard = threading.Event()
@@ -16,13 +16,13 @@ heard = threading.Event()
 class Listener:
     def start(self): pass
     def wake(self, *lanes):
-        if Lane.TEMPLATES in lanes:
+        if Queue.TEMPLATES in lanes:
             heard.set()
 
 worker.Lanes = Listener
 worker.start_worker()
 for _ in range(100):  # Until it has subscribed
-    wake(Lane.TEMPLATES)
+    wake(Queue.TEMPLATES)
     if heard.wait(0.2):
         print("heard")
         break

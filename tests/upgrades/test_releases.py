@@ -13,7 +13,7 @@ from django.db import connection
 from django.test import override_settings
 from standardwebhooks import Webhook
 
-from conversations.event_delivery.poster import Poster
+from conversations.event_delivery.sender import EventSender
 from conversations.maintenance import tables
 from conversations.models import Conversation, EventEndpoint, Membership, User
 from summit_notify import schema
@@ -231,9 +231,9 @@ def test_what_was_waiting_goes_once_and_at_its_time(old, world, time_machine):
 
 def test_a_waiting_event_is_posted_with_the_old_secret(old, settings):
     settings.ALLOW_PRIVATE_ENDPOINTS = True
-    poster = Poster(wake=lambda: None)
+    sender = EventSender(wake=lambda: None)
     with Receiver() as receiver:
         EventEndpoint.objects.filter(id=old.endpoint["id"]).update(url=receiver.url)
-        eventually(lambda: poster.step() or receiver.posts)
-        poster.wind_down()
+        eventually(lambda: sender.step() or receiver.posts)
+        sender.drain()
     assert Webhook(old.endpoint["secret"]).verify(*receiver.posts[0])["type"] == "conversation.handoff"

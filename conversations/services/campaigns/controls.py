@@ -9,13 +9,13 @@ from conversations import clock
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Campaign, CampaignRow
 from conversations.models.campaigns import DEFAULT_DURATION
+from conversations.queues import Queue
 from conversations.services.campaigns import mapping
 from conversations.services.campaigns.lookup import get_campaign
 from conversations.services.common.actors import Actor
 from conversations.services.common.refusals import Invalid, Refusal
 from conversations.services.sending import campaign_returns
 from conversations.services.templates.usage import sendable_layout
-from conversations.wakeups import Lane
 
 Status, State = Campaign.Status, CampaignRow.State
 UNDER_WAY = (Status.SCHEDULED, Status.RUNNING, Status.PAUSED)
@@ -104,7 +104,7 @@ def run(changes: Changes, campaign: Campaign) -> None:
     due_at = max(now, campaign.starts_at or now)
     changes.set(campaign, status=Status.SCHEDULED if due_at > now else Status.RUNNING, look_at=due_at)
     changes.set(campaign, waiting_for="", pause_cause="", finished_at=None)
-    changes.wake(Lane.CAMPAIGNS)
+    changes.wake(Queue.CAMPAIGNS)
 
 
 @retry_races

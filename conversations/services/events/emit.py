@@ -10,9 +10,9 @@ from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Event, EventDelivery, EventEndpoint, MergedConversation
+from conversations.queues import Queue
 from conversations.services.common.locks import take_turn
 from conversations.services.common.representations import Json
-from conversations.wakeups import Lane
 
 NUMBERING_BATCH = 2000
 POSTED_FOR = timedelta(days=3)
@@ -31,7 +31,7 @@ def emit(
     changes: Changes, kind: str, tenant_id: UUID, data: Json | None, conversation_id: UUID | None = None
 ) -> None:
     changes.add(Event(tenant_id=tenant_id, type=str(kind), data=data, conversation_id=conversation_id))
-    changes.wake(Lane.EVENTS)
+    changes.wake(Queue.EVENTS)
 
 
 def show_change(changes: Changes, conversation: Conversation) -> None:
@@ -97,4 +97,4 @@ def queue_delivery(changes: Changes, endpoint_id: UUID, event_id: UUID, *, is_ur
             expires_at=now + POSTED_FOR,
         )
     )
-    changes.wake(Lane.POSTING)
+    changes.wake(Queue.EVENT_DELIVERY)

@@ -6,9 +6,9 @@ from uuid import UUID
 from conversations.db.changes import retry_races, transaction
 from conversations.encryption import UnreadableSecret
 from conversations.models import ReadReceipt, Tenant
+from conversations.queues import Queue
 from conversations.services.common.actors import Actor
 from conversations.services.threads import access, transitions
-from conversations.wakeups import Lane
 from conversations.whatsapp.client import CloudApi, MetaError
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def mark_read(actor: Actor, conversation_id: UUID, *, seen: int) -> None:
         wamid = written.order_by("-occurred_at", "-position").values_list("wamid", flat=True).first()
         if wamid and Tenant.objects.filter(id=actor.tenant_id, send_read_receipts=True).exists():
             ReadReceipt.objects.create(account_id=conversation.account_id, wamid=wamid)
-            changes.wake(Lane.READ_RECEIPTS)
+            changes.wake(Queue.READ_RECEIPTS)
 
 
 def send_next_receipt() -> bool:

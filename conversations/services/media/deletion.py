@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 
 from conversations.db.changes import Changes
 from conversations.models import MediaFile
-from conversations.wakeups import Lane
+from conversations.queues import Queue
 
 BATCH = 100
 
@@ -17,7 +17,7 @@ def discard_unused(changes: Changes, ids: Iterable[UUID | None]) -> None:
     changes.flush()
     unused = MediaFile.objects.filter(id__in=set(ids) - {None}, messages=None)
     if unused.update(discarded=True, media_id="", filename="", copy_due_at=None):
-        changes.wake(Lane.UPKEEP)
+        changes.wake(Queue.MAINTENANCE)
 
 
 def delete_discarded() -> bool:

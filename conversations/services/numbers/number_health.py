@@ -5,9 +5,9 @@ from datetime import timedelta
 from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.models import Attempt, Event, WhatsAppAccount
+from conversations.queues import Queue
 from conversations.services.common import representations
 from conversations.services.events.emit import emit
-from conversations.wakeups import Lane
 from conversations.whatsapp.errors import Failure
 
 TROUBLE_BEFORE_PROBING = 5
@@ -46,7 +46,7 @@ def resume(changes: Changes, account: WhatsAppAccount) -> None:
     WhatsAppAccount.objects.filter(id=account.id).update(**values)  # Also over a pause that we have not read
     changes.set(account, **values, troubled_sends=0)
     emit(changes, Event.CHANGED, account.tenant_id, None)
-    changes.wake(Lane.SENDING)
+    changes.wake(Queue.SENDING)
 
 
 def resume_number(account: WhatsAppAccount) -> None:

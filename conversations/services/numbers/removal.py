@@ -17,12 +17,12 @@ from conversations.models import (
     User,
     WhatsAppAccount,
 )
+from conversations.queues import Queue
 from conversations.services.common import audit
 from conversations.services.common.locks import wait_for_turn
 from conversations.services.common.refusals import Refusal
 from conversations.services.events.emit import events_about, redraw_panels
 from conversations.services.threads import access
-from conversations.wakeups import Lane
 
 BATCH = 100  # Conversations in one transaction
 PAUSE = 0.05  # Seconds. On SQLite, back-to-back transactions would keep other writers waiting.
@@ -90,4 +90,4 @@ def _discard_files(changes: Changes, account: WhatsAppAccount) -> None:
     """Their rows are detached from the number, as each must stay until a worker has deleted its file."""
     files = MediaFile.objects.filter(account=account)
     if files.update(account_id=NO_NUMBER, discarded=True, media_id="", filename="", copy_due_at=None):
-        changes.wake(Lane.UPKEEP)
+        changes.wake(Queue.MAINTENANCE)

@@ -5,7 +5,7 @@ from uuid import UUID
 from conversations.db.bulk import write_rows
 from conversations.db.changes import transaction, writers_turn
 from conversations.models import StoredWebhook, UnappliedWebhook
-from conversations.wakeups import Lane, wake
+from conversations.queues import Queue, wake
 from conversations.whatsapp.webhooks import holds_only_receipts
 
 
@@ -13,7 +13,7 @@ def store_webhook(app_id: UUID, body: bytes) -> None:
     row = StoredWebhook(app_id=app_id, body=body, size=len(body), only_receipts=holds_only_receipts(body))
     with writers_turn():
         write_rows([[row]])
-    wake(Lane.WEBHOOKS)
+    wake(Queue.WEBHOOKS)
 
 
 def replay(kept: UnappliedWebhook) -> None:
@@ -23,4 +23,4 @@ def replay(kept: UnappliedWebhook) -> None:
         body = row.values_list("body", flat=True).first()
         if body is not None and row.delete()[0]:
             store_webhook(kept.app_id, bytes(body))
-            changes.wake(Lane.WEBHOOKS)
+            changes.wake(Queue.WEBHOOKS)

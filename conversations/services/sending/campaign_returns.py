@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from conversations.db.changes import Changes
 from conversations.models import Campaign, CampaignRow, Notification
 from conversations.models.notifications import Status as Delivery
+from conversations.queues import Queue
 from conversations.services.threads import access, outbox, statuses
-from conversations.wakeups import Lane
 from conversations.whatsapp.errors import Failure
 
 State, Status = CampaignRow.State, Campaign.Status
@@ -37,7 +37,7 @@ def give_back(changes: Changes, notification: Notification, failure: Failure) ->
     _withdraw(changes, notification, failure)
     reason = failure.cause.code if failure.stops_the_template else ""
     CampaignRow.objects.filter(notification=notification).update(state=State.RETURNED, reason=reason)
-    changes.wake(Lane.CAMPAIGNS)
+    changes.wake(Queue.CAMPAIGNS)
 
 
 def is_campaign_stopped(notification: Notification) -> bool:

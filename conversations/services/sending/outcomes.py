@@ -11,13 +11,13 @@ from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Attempt, Conversation, Notification, WhatsAppAccount
 from conversations.models.notifications import PROGRESS, Kind, Status
+from conversations.queues import Queue
 from conversations.services.common import window
 from conversations.services.contacts import consent
 from conversations.services.numbers import number_health
 from conversations.services.sending import campaign_returns
 from conversations.services.templates.sync import request_sync
 from conversations.services.threads import access, outbox, statuses
-from conversations.wakeups import Lane
 from conversations.whatsapp.errors import Action, Cause, Failure
 
 MAX_RETRY_WAIT = 64
@@ -43,14 +43,14 @@ def record_success(
     notification = attempt.notification
     if _advance(changes, attempt, status, None):
         if notification.call_deadline and by_receipt:
-            changes.wake(Lane.SENDING)  # The next message of the conversation may go.
+            changes.wake(Queue.SENDING)  # The next message of the conversation may go.
         outbox.set_status(changes, notification, status)
 
 
 def record_unknown(changes: Changes, attempt: Attempt, failure: Failure) -> None:
     if _advance(changes, attempt, Status.UNKNOWN, failure):
         outbox.set_status(changes, attempt.notification, Status.UNKNOWN, failure)
-        changes.wake(Lane.SENDING)
+        changes.wake(Queue.SENDING)
 
 
 def record_failed_call(
@@ -107,7 +107,7 @@ def record_failure(changes: Changes, account: WhatsAppAccount, attempt: Attempt,
     else:
         changes.set(notification, not_before=now + timedelta(seconds=wait))
         outbox.set_status(changes, notification, Status.PENDING, failure)
-    changes.wake(Lane.SENDING)
+    changes.wake(Queue.SENDING)
 
 
 def give_up(changes: Changes, notification: Notification, failure: Failure) -> None:

@@ -12,12 +12,12 @@ from conversations.db.changes import Changes
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Membership, Message, Notification
 from conversations.models.notifications import NOT_AN_ANSWER, Kind, Status
+from conversations.queues import Queue
 from conversations.services.common import handling
 from conversations.services.common.actors import Actor
 from conversations.services.events.emit import show_change
 from conversations.services.threads import statuses, transitions
 from conversations.services.threads.messages import add_message, bring_forward, next_position, searchable
-from conversations.wakeups import Lane
 from conversations.whatsapp.content import Content
 from conversations.whatsapp.errors import Failure
 
@@ -167,7 +167,7 @@ def _join_queue(changes: Changes, notification: Notification, now: datetime) -> 
     changes.set(notification, status=Status.PENDING, queued=True, not_before=now)
     if notification.kind != Kind.CAMPAIGN:
         bring_forward(changes, conversation, message)
-    changes.wake(Lane.SENDING)
+    changes.wake(Queue.SENDING)
 
 
 def set_status(

@@ -10,33 +10,33 @@ logger = logging.getLogger(__name__)
 MIN_SECONDS_BETWEEN = 0.02
 
 
-class Lane(StrEnum):
+class Queue(StrEnum):
     """A kind of background work, with room of its own in every worker."""
 
     WEBHOOKS = "webhooks"
     SENDING = "sending"
     MEDIA = "media"
-    READ_RECEIPTS = "read receipts"
+    READ_RECEIPTS = "read-receipts"
     EVENTS = "events"
-    POSTING = "posting"
+    EVENT_DELIVERY = "event-delivery"
     TEMPLATES = "templates"
     CAMPAIGNS = "campaigns"
-    UPKEEP = "upkeep"
+    MAINTENANCE = "maintenance"
     DEADLINES = "deadlines"
-    HEALTH = "health"
+    ALERTS = "alerts"
 
 
 class _Publisher:
     """Coalesces wake-ups and publishes them from a thread, so that no request waits for the broker."""
 
     def __init__(self) -> None:
-        self._wanted: set[Lane] = set()
+        self._wanted: set[Queue] = set()
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
 
-    def wake(self, *lanes: Lane) -> None:
+    def wake(self, *queues: Queue) -> None:
         with self._changed:
-            self._wanted.update(lanes)
+            self._wanted.update(queues)
             self._changed.notify()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name="wake-ups", daemon=True)
@@ -48,9 +48,9 @@ class _Publisher:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._wanted)
-                lanes, self._wanted = self._wanted, set()
+                queues, self._wanted = self._wanted, set()
             try:
-                publish_wakeup(sorted(lanes))
+                publish_wakeup(sorted(queues))
             except Exception as error:
                 logger.warning("Cannot wake workers (%s); they fall back on timers", type(error).__name__)
                 time.sleep(2)

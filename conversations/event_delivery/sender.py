@@ -18,7 +18,7 @@ LAST_WAIT = 2
 CROWDED = 512  # With this many in flight, an endpoint gets one at a time.
 
 
-class Poster:
+class EventSender:
     """`step` runs on one thread. The posts run on another, which never touches the database."""
 
     def __init__(self, wake: Callable[[], None]) -> None:
@@ -42,7 +42,7 @@ class Poster:
                     asyncio.run_coroutine_threadsafe(self._make(post), self._loop)
         return False  # Each outcome wakes the lane.
 
-    def wind_down(self) -> bool:
+    def drain(self) -> bool:
         """Posts that end within a moment are recorded. The others are made again when their leases end."""
         if "_loop" in vars(self):
             asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()
