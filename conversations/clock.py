@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from datetime import UTC, datetime
+from typing import overload
 from uuid import UUID
 
 _lock = threading.Lock()
@@ -44,5 +45,9 @@ def first_id_at(moment: datetime) -> UUID:
     return UUID(int=microseconds(moment) // 1000 << 80)
 
 
+@overload
+def on_wire(moment: datetime) -> str: ...
+@overload
+def on_wire(moment: datetime | None) -> str | None: ...
 def on_wire(moment: datetime | None) -> str | None:
     return moment.astimezone(UTC).isoformat()[:19] + "Z" if moment else None

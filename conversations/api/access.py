@@ -39,8 +39,9 @@ class Need:
     def _is_held_by_user(self, actor: Actor) -> bool:
         if actor.user is None:
             return False
-        enough = Role.values[Role.values.index(self.role) :]
-        memberships = actor.user.memberships.filter(tenant_id=actor.tenant_id, role__in=enough)
+        memberships = actor.user.memberships.filter(
+            tenant_id=actor.tenant_id, role__in=Role.at_least(self.role)
+        )
         return actor.user.is_superuser or memberships.exists()
 
 

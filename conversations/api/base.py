@@ -3,14 +3,17 @@
 class Thing(ApiView):
     needs = {"GET": access.READ_OR_NOTIFY}
 
-    @documented("Get a thing", schemas.Thing, query=schemas.ThingQuery)  # Other names are refused
-    def get(self, request, id):  # `id` and `..._id` in the path arrive as UUIDs
-        return json_response(things.describe(self.actor, id, self.query()))
+    @operation("List a thing's parts")
+    def get(self, id: UUID, query: PartQuery) -> PartPage:
+        return things.list_parts(self.actor, id, query)
+
+The path's ids, `query` and `body` arrive validated, and other names in the request are refused.
+The method returns its JSON, None for no content, or a response of its own.
 """
 
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpResponse, HttpResponseBase
 from django.urls import URLPattern, re_path
@@ -18,13 +21,15 @@ from rest_framework import exceptions
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from conversations.api import known_names
 from conversations.api.access import Need
-from conversations.api.errors import error_response
-from conversations.api.openapi import MULTIPART, Inputs
+from conversations.api.errors import error_response, json_response
+from conversations.api.operations import Nothing, Operation
 from conversations.services.auth import rate_limit
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, missing
-from conversations.services.common.refusals import Invalid
+from conversations.services.common.inputs import read
+from conversations.services.common.refusals import Invalid, missing
+from conversations.services.common.schemas import json_schema
 from conversations.text import load_json
 
 
@@ -50,40 +55,49 @@ class ApiView(APIView):
                 response["Allow"] = ", ".join(self.needs)
                 return response
             self.needs[method].check(self.actor)
-            path = Arguments(kwargs)
-            ids = {name: path.required_uuid(name) for name in kwargs}
-            handler = getattr(self, method.lower())
-            self._refuse_unknown_names(handler.inputs)
-            return handler(self.request, **ids)
+            return self._call(getattr(self, method.lower()), kwargs)
         except Exception as fault:
             return error_response(fault)
 
-    def _refuse_unknown_names(self, inputs: Inputs) -> None:
-        request = self.request._request
-        inputs.query.check_pairs(request.GET, "query parameter")
-        if inputs.is_form or (request.content_type == MULTIPART and not inputs.body.names):
-            inputs.body.check_pairs(request.POST, "field")
-            inputs.body.check_pairs(request.FILES, "field")
-        else:
-            inputs.body.check_object(self.json)
+    def _call(self, handler: Any, path: dict[str, str]) -> HttpResponseBase:
+        operation, query = handler.operation, self.request._request.GET
+        arguments: dict[str, Any] = {name: read(path, name, UUID) for name in path}
+        known_names.check_pairs(query, json_schema(operation.query), "query parameter")
+        body = self._body(operation)
+        for name, kind, given in (("query", operation.query, query), ("body", operation.body, body)):
+            if kind is not Nothing:
+                arguments[name] = kind.parse(given)
+        answer = handler(**arguments)
+        if isinstance(answer, HttpResponseBase):
+            return answer
+        return HttpResponse(status=204) if answer is None else json_response(answer, operation.status)
 
-    def query(self) -> Arguments:
-        return Arguments(self.request._request.GET)
+    def _body(self, operation: Operation) -> dict[str, Any]:
+        request, schema = self.request._request, json_schema(operation.body)
+        if operation.takes_file or (
+            request.content_type == "multipart/form-data" and operation.body is Nothing
+        ):
+            known_names.check_pairs(request.POST, schema, "field")
+            known_names.check_pairs(request.FILES, schema, "field")
+            if operation.takes_file and "file" not in request.FILES:
+                raise Invalid("file", f"{missing('file')} Send it as multipart/form-data.")
+            return {**request.POST.dict(), **request.FILES.dict()}
+        given = self._json()
+        known_names.check_object(given, schema)
+        return self._with_idempotency_header(given) if operation.is_idempotent else given
 
-    def body(self) -> Arguments:
-        """The JSON object, with the Idempotency-Key header as its `idempotency_key`."""
-        given, header = self.json, self.request._request.META.get("HTTP_IDEMPOTENCY_KEY")
+    def _with_idempotency_header(self, given: dict[str, Any]) -> dict[str, Any]:
+        header = self.request._request.META.get("HTTP_IDEMPOTENCY_KEY")
         if header:
             # Django reads a header as Latin-1, as Python's and Node's clients write it. curl writes UTF-8.
             with suppress(UnicodeError):
                 header = header.encode("latin-1").decode()
         if header and given.get("idempotency_key") not in (None, "", header):
             raise Invalid("idempotency_key", "idempotency_key differs from the Idempotency-Key header.")
-        return Arguments({**given, "idempotency_key": header} if header else given)
+        return {**given, "idempotency_key": header} if header else given
 
-    @cached_property
-    def json(self) -> dict[str, Any]:
-        """Whatever the Content-Type says: curl's default is that of a form."""
+    def _json(self) -> dict[str, Any]:
+        """Ignores the Content-Type, because curl calls every body a form by default."""
         try:
             given = load_json(self.request._request.body or b"{}")
         except ValueError as fault:
@@ -92,20 +106,7 @@ class ApiView(APIView):
             raise Invalid("body", "The body must be a JSON object.", code="invalid_json")
         return given
 
-    def form(self) -> Arguments:
-        """The text fields of a multipart body."""
-        return Arguments(self.request._request.POST)
-
-    def file(self, name: str = "file") -> Any:
-        if (file := self.request._request.FILES.get(name)) is None:
-            raise Invalid(name, f"{missing(name)} Send it as multipart/form-data.")
-        return file
-
 
 def route(path: str, view: type[APIView]) -> URLPattern:
     """`things/{id}`, with or without a final slash."""
     return re_path("^" + path.replace("{", "(?P<").replace("}", ">[^/]+)") + "/?$", view.as_view())
-
-
-def no_content() -> HttpResponse:
-    return HttpResponse(status=204)

@@ -1,22 +1,33 @@
+"""The API of campaigns."""
+
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
 from uuid import UUID
 
-from django.http import FileResponse, HttpResponse, HttpResponseBase
+from annotated_types import MaxLen
+from django.http import HttpResponseBase
 from django.urls import URLPattern
-from rest_framework.request import Request
 
 from conversations.api.access import Need, Role
-from conversations.api.base import ApiView, no_content, route
-from conversations.api.errors import json_response
-from conversations.api.openapi import CSV, documented
-from conversations.api.schemas import campaigns as schemas
-from conversations.api.schemas.notifications import Acceptance
+from conversations.api.base import ApiView, route
+from conversations.api.openapi import CSV
+from conversations.api.operations import operation
+from conversations.file_responses import csv_response
 from conversations.models import Campaign
-from conversations.services.campaigns import controls, downloads, drafts, representations, resending
+from conversations.services.campaigns import controls, downloads, drafts, listing, resending
 from conversations.services.campaigns.lookup import get_campaign
-from conversations.services.campaigns.representations import campaign_json
+from conversations.services.campaigns.mapping import MappingField
+from conversations.services.campaigns.representations import CampaignJson, campaign_json
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    Input,
+    PageQuery,
+    Time,
+)
+from conversations.services.sending.addressing import PhoneText
+from conversations.services.sending.notifications import Acceptance
+from conversations.services.spreadsheets.exports import Export
 
 READ = Need(("read", "notify"), role=Role.SUPERVISOR)
 SEND = Need(("notify",), role=Role.SUPERVISOR)
@@ -26,109 +37,142 @@ _ONE = "campaigns/{id}"
 class Campaigns(ApiView):
     needs = {"GET": READ, "POST": SEND}
 
-    @documented("List campaigns", schemas.CampaignPage, query=schemas.CampaignQuery)
-    def get(self, request: Request) -> HttpResponse:
-        return json_response(representations.list_campaigns(self.actor, self.query()))
+    @operation("List campaigns")
+    def get(self, query: PageQuery) -> listing.CampaignPage:
+        return listing.list_campaigns(self.actor, query)
 
-    @documented("Create a campaign", schemas.Campaign, 201, body={"multipart/form-data": schemas.NewCampaign})
-    def post(self, request: Request) -> HttpResponse:
-        return json_response(campaign_json(drafts.create(self.actor, self.file(), self.form())), 201)
+    @operation("Create a campaign", 201)
+    def post(self, body: drafts.NewCampaign) -> CampaignJson:
+        return campaign_json(drafts.create(self.actor, body))
 
 
 class OneCampaign(ApiView):
     needs = {"GET": READ, "DELETE": SEND}
 
-    @documented("Get a campaign", schemas.Campaign)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(campaign_json(get_campaign(self.actor, id)))
+    @operation("Get a campaign")
+    def get(self, id: UUID) -> CampaignJson:
+        return campaign_json(get_campaign(self.actor, id))
 
-    @documented("Discard a draft", None, 204)
-    def delete(self, request: Request, id: UUID) -> HttpResponse:
+    @operation("Discard a draft")
+    def delete(self, id: UUID) -> None:
         drafts.discard(self.actor, id)
-        return no_content()
 
 
 class Rows(ApiView):
     needs = {"GET": READ}
 
-    @documented("List the rows that were not reached", schemas.RowPage, query=schemas.RowQuery)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(representations.list_rows(self.actor, id, self.query()))
+    @operation("List the rows that were not reached")
+    def get(self, id: UUID, query: listing.RowQuery) -> listing.RowPage:
+        return listing.list_rows(self.actor, id, query)
 
 
-class Trial(ApiView):
+@dataclass(frozen=True, kw_only=True)
+class CampaignChange(Input):
+    version: Annotated[str | None, MaxLen(64)] = None
+    """The campaign's `version` as you read it. If it has changed, the answer is 409 `stale`."""
+
+
+@dataclass(frozen=True)
+class NewMapping(CampaignChange):
+    mapping: MappingField | None = None
+    skip_recent: bool | None = None
+    """Leave out the rows that `recent_count` counts."""
+
+
+@dataclass(frozen=True)
+class NewTest(CampaignChange):
+    to: PhoneText
+
+
+@dataclass(frozen=True)
+class CampaignTimes(CampaignChange):
+    send_at: Time | None = None
+    not_after: Time | None = None
+    """No message goes after this time. By default, three days after the start."""
+
+
+@dataclass(frozen=True)
+class CampaignResend(CampaignChange, resending.RowChoice):
+    not_after: Time | None = None
+    """By default it stays or, once passed, becomes three days from now."""
+
+
+class _Action(ApiView):
     needs = {"POST": SEND}
 
-    @documented("Send a test", Acceptance, 202, body=schemas.NewTrial)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
-        body = self.body()
-        return json_response(drafts.send_test(self.actor, id, body, version=_version(body)), 202)
+
+class Remap(_Action):
+    @operation("Map the columns")
+    def post(self, id: UUID, body: NewMapping) -> CampaignJson:
+        return campaign_json(
+            drafts.remap(self.actor, id, body.mapping, skip_recent=body.skip_recent, version=body.version)
+        )
 
 
-def _export(part: str, download: Callable[[Actor, Campaign], FileResponse]) -> URLPattern:
-    class Export(ApiView):
+class SendTest(_Action):
+    @operation("Send a test", 202)
+    def post(self, id: UUID, body: NewTest) -> Acceptance:
+        return drafts.send_test(self.actor, id, body.to, version=body.version)
+
+
+class Start(_Action):
+    @operation("Start a campaign", 202)
+    def post(self, id: UUID, body: CampaignTimes) -> CampaignJson:
+        return campaign_json(
+            controls.start(self.actor, id, body.send_at, not_after=body.not_after, version=body.version)
+        )
+
+
+class Schedule(_Action):
+    @operation("Change the times of a campaign")
+    def post(self, id: UUID, body: CampaignTimes) -> CampaignJson:
+        return campaign_json(
+            controls.reschedule(self.actor, id, body.send_at, not_after=body.not_after, version=body.version)
+        )
+
+
+class Pause(_Action):
+    @operation("Pause a campaign")
+    def post(self, id: UUID, body: CampaignChange) -> CampaignJson:
+        return campaign_json(controls.pause(self.actor, id, version=body.version))
+
+
+class Cancel(_Action):
+    @operation("Cancel a campaign")
+    def post(self, id: UUID, body: CampaignChange) -> CampaignJson:
+        return campaign_json(controls.cancel(self.actor, id, version=body.version))
+
+
+class Resend(_Action):
+    @operation("Send rows again", 202)
+    def post(self, id: UUID, body: CampaignResend) -> CampaignJson:
+        return campaign_json(
+            resending.resend(self.actor, id, body, not_after=body.not_after, version=body.version)
+        )
+
+
+def _export(part: str, export: Callable[[Actor, Campaign], Export]) -> URLPattern:
+    class Download(ApiView):
         needs = {"GET": READ}
 
-        @documented(f"Download the {part} CSV", None, also=CSV)
-        def get(self, request: Request, id: UUID) -> HttpResponseBase:
-            return download(self.actor, get_campaign(self.actor, id))
+        @operation(f"Download the {part} CSV", more_responses=CSV)
+        def get(self, id: UUID) -> HttpResponseBase:
+            return csv_response(export(self.actor, get_campaign(self.actor, id)))
 
-    return route(f"{_ONE}/{part}", Export)
-
-
-def _action(
-    name: str, summary: str, act: Callable[..., Campaign], body: type, status: int = 200
-) -> URLPattern:
-    """`act` takes the actor, the campaign's id, the body, and `version`."""
-
-    class Action(ApiView):
-        needs = {"POST": SEND}
-
-        @documented(summary, schemas.Campaign, status, body=body)
-        def post(self, request: Request, id: UUID) -> HttpResponse:
-            given = self.body()
-            return json_response(campaign_json(act(self.actor, id, given, version=_version(given))), status)
-
-    return route(f"{_ONE}/{name}", Action)
-
-
-def _version(body: Arguments) -> str | None:
-    return body.text("version", 64)
-
-
-def _start(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
-    return controls.start(actor, id, body.time("send_at"), not_after=body.time("not_after"), version=version)
-
-
-def _schedule(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
-    return controls.reschedule(
-        actor, id, body.time("send_at"), not_after=body.time("not_after"), version=version
-    )
-
-
-def _pause(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
-    return controls.pause(actor, id, version=version)
-
-
-def _cancel(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
-    return controls.cancel(actor, id, version=version)
-
-
-def _resend(actor: Actor, id: UUID, body: Arguments, version: str | None) -> Campaign:
-    return resending.resend(actor, id, body, not_after=body.time("not_after"), version=version)
+    return route(f"{_ONE}/{part}", Download)
 
 
 routes = [
     route("campaigns", Campaigns),
     route(_ONE, OneCampaign),
-    _action("mapping", "Map the columns", drafts.remap, schemas.NewMapping),
-    route(_ONE + "/test", Trial),
-    _action("start", "Start a campaign", _start, schemas.NewStart, 202),
-    _action("schedule", "Change the times of a campaign", _schedule, schemas.NewStart),
-    _action("pause", "Pause a campaign", _pause, schemas.CampaignChange),
-    _action("cancel", "Cancel a campaign", _cancel, schemas.CampaignChange),
+    route(_ONE + "/mapping", Remap),
+    route(_ONE + "/test", SendTest),
+    route(_ONE + "/start", Start),
+    route(_ONE + "/schedule", Schedule),
+    route(_ONE + "/pause", Pause),
+    route(_ONE + "/cancel", Cancel),
     route(_ONE + "/rows", Rows),
-    _action("resend", "Send rows again", _resend, schemas.CampaignResend, 202),
+    route(_ONE + "/resend", Resend),
     _export("rejected", downloads.rejected),
     _export("results", downloads.results),
 ]

@@ -1,104 +1,105 @@
+"""The API of conversations, their messages and their files."""
+
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse
-from rest_framework.request import Request
 
 from conversations import clock
 from conversations.api import access
 from conversations.api.base import ApiView, route
-from conversations.api.errors import json_response
-from conversations.api.openapi import documented
-from conversations.api.schemas import conversations as schemas
-from conversations.api.schemas.common import Failure
+from conversations.api.operations import operation
+from conversations.file_responses import media_response
 from conversations.models import Conversation
-from conversations.services.common import representations
 from conversations.services.common.actors import Actor
+from conversations.services.common.inputs import Input
+from conversations.services.common.representations import (
+    ConversationJson,
+    conversation_json,
+)
 from conversations.services.inbox import actions, listing
 from conversations.services.media import downloads, uploads
 from conversations.services.sending import replies
+from conversations.services.sending.reply_fields import AcceptedReply, NewReply
 from conversations.services.threads import history
 
 
 class Conversations(ApiView):
     needs = {"GET": access.Need(("read",), "list_conversations")}
 
-    @documented("List conversations", schemas.ConversationPage, query=schemas.ConversationQuery)
-    def get(self, request: Request) -> HttpResponse:
-        return json_response(listing.list_conversations(self.actor, self.query()))
+    @operation("List conversations")
+    def get(self, query: listing.ConversationQuery) -> listing.ConversationPage:
+        return listing.list_conversations(self.actor, query)
 
 
 class OneConversation(ApiView):
     needs = {"GET": access.Need(("read",), "get_conversation")}
 
-    @documented("Get a conversation", schemas.ConversationDetail)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(listing.describe_conversation(self.actor, id))
+    @operation("Get a conversation")
+    def get(self, id: UUID) -> listing.ConversationDetail:
+        return listing.describe_conversation(self.actor, id)
 
 
 class Messages(ApiView):
     needs = {"GET": access.READ_MESSAGES}
 
-    @documented("List messages", schemas.MessagePage, query=schemas.MessageQuery)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(history.list_messages(self.actor, id, self.query()))
+    @operation("List messages")
+    def get(self, id: UUID, query: history.MessageQuery) -> history.MessagePage:
+        return history.list_messages(self.actor, id, query)
 
 
 class Reply(ApiView):
     needs = {"POST": access.REPLY}
 
-    @documented("Reply", schemas.AcceptedReply, 202, body=schemas.NewReply, idempotent=True)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(replies.reply(self.actor, id, self.body()), 202)
+    @operation(
+        "Reply", 202, example={"text": "¿Estarás en casa?", "buttons": [{"title": "Sí"}, {"title": "No"}]}
+    )
+    def post(self, id: UUID, body: NewReply) -> AcceptedReply:
+        return replies.reply(self.actor, id, body)
 
 
 class MediaUpload(ApiView):
     needs = {"POST": access.REPLY}
 
-    @documented(
-        "Upload media",
-        schemas.Upload,
-        201,
-        body={"multipart/form-data": schemas.NewUpload},
-        also={502: OpenApiResponse(Failure, "Meta did not take the file.")},
-    )
-    def post(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(
-            representations.upload_json(uploads.upload_media(self.actor, id, self.file())), 201
-        )
+    @operation("Upload media", 201, more_responses={502: "Meta did not take the file."})
+    def post(self, id: UUID, body: uploads.NewUpload) -> uploads.UploadJson:
+        return uploads.upload_json(uploads.upload_media(self.actor, id, body.file))
 
 
 class MediaDownload(ApiView):
     needs = {"GET": access.READ_MESSAGES}
+    responses = {(200, "*/*"): OpenApiTypes.BINARY, (206, "*/*"): OpenApiTypes.BINARY, 416: None}
 
-    @documented(
-        "Download media",
-        None,
-        also={(200, "*/*"): OpenApiTypes.BINARY, (206, "*/*"): OpenApiTypes.BINARY, 416: None},
-    )
-    def get(self, request: Request, id: UUID, message_id: UUID) -> HttpResponseBase:
-        return downloads.media_response(request._request, self.actor, id, message_id)
+    @operation("Download media", more_responses=responses)
+    def get(self, id: UUID, message_id: UUID) -> HttpResponseBase:
+        return media_response(self.request._request, downloads.open_media(self.actor, id, message_id))
+
+
+@dataclass(frozen=True)
+class Resolution(Input):
+    last_message_id: UUID | None = None
+    """Resolving is refused if the customer has written since this message."""
 
 
 class Resolve(ApiView):
     needs = {"POST": access.STAFF_ACTION}
 
-    @documented("Resolve", schemas.Conversation, body=schemas.Resolution)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
-        conversation = actions.resolve(self.actor, id, last_message_id=self.body().uuid("last_message_id"))
-        return json_response(representations.conversation_json(conversation, clock.now()))
+    @operation("Resolve")
+    def post(self, id: UUID, body: Resolution) -> ConversationJson:
+        conversation = actions.resolve(self.actor, id, last_message_id=body.last_message_id)
+        return conversation_json(conversation, clock.now())
 
 
 def _action(summary: str, act: Callable[[Actor, UUID], Conversation]) -> type[ApiView]:
     class Action(ApiView):
         needs = {"POST": access.STAFF_ACTION}
 
-        @documented(summary, schemas.Conversation)
-        def post(self, request: Request, id: UUID) -> HttpResponse:
-            return json_response(representations.conversation_json(act(self.actor, id), clock.now()))
+        @operation(summary)
+        def post(self, id: UUID) -> ConversationJson:
+            return conversation_json(act(self.actor, id), clock.now())
 
     return Action
 

@@ -31,7 +31,7 @@ def json_response(body: Any, status: int = 200, headers: dict[str, str] | None =
 def error_response(fault: Exception) -> HttpResponse:
     match fault:
         case Refusal():
-            return json_response({"error": fault.as_json()}, fault.status)
+            return json_response(fault.as_json(), fault.status)
         case exceptions.NotAuthenticated() | exceptions.AuthenticationFailed():
             words = UNAUTHORIZED if isinstance(fault, exceptions.NotAuthenticated) else str(fault)
             return _error(401, "unauthorized", words, {"WWW-Authenticate": "Bearer"})

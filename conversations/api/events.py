@@ -1,82 +1,109 @@
+"""The API of the event feed, and of the endpoints that events are posted to."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 from uuid import UUID
 
-from django.http import HttpResponse
-from rest_framework.request import Request
+from annotated_types import MaxLen
+from pydantic import BeforeValidator
+from typing_extensions import TypedDict
 
 from conversations.api import access
-from conversations.api.base import ApiView, no_content, route
-from conversations.api.errors import json_response
-from conversations.api.openapi import documented
-from conversations.api.schemas import events as schemas
+from conversations.api.base import ApiView, route
+from conversations.api.operations import operation
 from conversations.models.event_endpoints import MAX_DESCRIPTION, MAX_URL
-from conversations.services.common import representations
-from conversations.services.common.arguments import missing
+from conversations.services.common.inputs import (
+    Input,
+    Time,
+)
+from conversations.services.common.representations import Page
 from conversations.services.events import endpoints, feed
+from conversations.services.events.representations import EndpointJson, EventType, endpoint_json
 
 
 class Feed(ApiView):
     needs = {"GET": access.READ_MESSAGES}  # Events quote messages.
 
-    @documented("Read the feed", schemas.EventPage, query=schemas.EventQuery)
-    def get(self, request: Request) -> HttpResponse:
+    @operation("Read the feed")
+    def get(self, query: feed.EventQuery) -> feed.EventPage:
         """Oldest first. A reader that follows `next_cursor` misses none."""
-        return json_response(feed.read_feed(self.actor, self.query()))
+        return feed.read_feed(self.actor, query)
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+@dataclass(frozen=True)
+class NewEndpoint(Input):
+    url: Annotated[str, MaxLen(MAX_URL)]
+    types: Annotated[list[EventType], MaxLen(100), BeforeValidator(_as_list)] = field(default_factory=list)
+    """All by default."""
+    description: Annotated[str, MaxLen(MAX_DESCRIPTION)] = ""
+
+
+class RegisteredEndpoint(EndpointJson):
+    secret: str
+
+
+class EndpointPage(Page):
+    endpoints: list[EndpointJson]
 
 
 class Endpoints(ApiView):
     needs = {"GET": access.MANAGE, "POST": access.POST_EVENTS}
 
-    @documented("List endpoints", schemas.EndpointPage)
-    def get(self, request: Request) -> HttpResponse:
-        listed = [representations.endpoint_json(endpoint) for endpoint in endpoints.endpoints_of(self.actor)]
-        return json_response({"endpoints": listed, "next_cursor": None})
+    @operation("List endpoints")
+    def get(self) -> EndpointPage:
+        listed = [endpoint_json(endpoint) for endpoint in endpoints.endpoints_of(self.actor)]
+        return {"endpoints": listed, "next_cursor": None}
 
-    @documented("Register an endpoint", schemas.RegisteredEndpoint, 201, body=schemas.NewEndpoint)
-    def post(self, request: Request) -> HttpResponse:
+    @operation("Register an endpoint", 201)
+    def post(self, body: NewEndpoint) -> RegisteredEndpoint:
         """Only this answer holds the signing secret."""
-        body = self.body()
-        if not (url := body.text("url", MAX_URL)):
-            raise missing("url")
-        types = body.raw("types") or []
         endpoint = endpoints.register_endpoint(
-            self.actor,
-            url=url,
-            types=types if isinstance(types, list) else [types],
-            description=body.text("description", MAX_DESCRIPTION) or "",
+            self.actor, url=body.url, types=body.types, description=body.description
         )
-        return json_response({**representations.endpoint_json(endpoint), "secret": endpoint.secret}, 201)
+        return {**endpoint_json(endpoint), "secret": endpoint.secret}
 
 
 class OneEndpoint(ApiView):
     needs = {"GET": access.MANAGE, "DELETE": access.MANAGE}
 
-    @documented("Get an endpoint", schemas.Endpoint)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(representations.endpoint_json(endpoints.get_endpoint(self.actor, id)))
+    @operation("Get an endpoint")
+    def get(self, id: UUID) -> EndpointJson:
+        return endpoint_json(endpoints.get_endpoint(self.actor, id))
 
-    @documented("Remove an endpoint", None, 204)
-    def delete(self, request: Request, id: UUID) -> HttpResponse:
+    @operation("Remove an endpoint")
+    def delete(self, id: UUID) -> None:
         endpoints.remove_endpoint(self.actor, id)
-        return no_content()
 
 
 class Deliveries(ApiView):
     needs = {"GET": access.MANAGE}
 
-    @documented("List deliveries", schemas.DeliveryPage, query=schemas.DeliveryQuery)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(endpoints.list_deliveries(self.actor, id, self.query()))
+    @operation("List deliveries")
+    def get(self, id: UUID, query: endpoints.DeliveryQuery) -> endpoints.DeliveryPage:
+        return endpoints.list_deliveries(self.actor, id, query)
+
+
+@dataclass(frozen=True)
+class NewReplay(Input):
+    since: Time | None = None
+    until: Time | None = None
+
+
+class Replayed(TypedDict):
+    queued: int
 
 
 class Replay(ApiView):
     needs = {"POST": access.POST_EVENTS}
 
-    @documented("Replay events", schemas.Replayed, body=schemas.NewReplay)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
+    @operation("Replay events")
+    def post(self, id: UUID, body: NewReplay) -> Replayed:
         """Posts again every event from `since` on, or without it those that were not delivered."""
-        body = self.body()
-        count = endpoints.replay_events(self.actor, id, since=body.time("since"), until=body.time("until"))
-        return json_response({"queued": count})
+        return {"queued": endpoints.replay_events(self.actor, id, since=body.since, until=body.until)}
 
 
 routes = [

@@ -1,51 +1,39 @@
-"""Refuses names that an endpoint does not take. Ignoring a misspelled one would change the request.
+"""Refuses names that an operation does not take. Ignoring a misspelled one would change the request."""
 
-The names come from the serializers that describe the endpoint in the OpenAPI document.
-"""
-
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
 from django.utils.datastructures import MultiValueDict
-from rest_framework.serializers import ListSerializer, Serializer
 
 from conversations.services.common.refusals import Invalid
+from conversations.services.common.schemas import Schema
 from conversations.text import clean
 
 LONGEST_SHOWN = 100
 
 
-class KnownNames:
-    """The fields of a serializer, and of the objects inside it."""
-
-    def __init__(self, serializer: Serializer | None) -> None:
-        fields = serializer.fields if serializer else {}
-        self.names = list(fields)
-        self._inner = {
-            name: KnownNames(inner)
-            for name, field in fields.items()
-            if isinstance(inner := field.child if isinstance(field, ListSerializer) else field, Serializer)
-            and name not in getattr(serializer, "checked_by_item", ())
-        }
-
-    def check_object(self, given: Mapping[str, Any], path: str = "") -> None:
-        """A value of the wrong type is left for the service to refuse."""
-        _refuse_unknown(given, self.names, "field", path)
-        for name, inner in self._inner.items():
-            value = given.get(name)
-            if isinstance(value, dict):
-                inner.check_object(value, f"{path}{name}.")
-            for index, item in enumerate(value if isinstance(value, list) else ()):
+def check_object(given: dict[str, Any], schema: Schema, path: str = "") -> None:
+    """Also checks the objects in its lists. A value of the wrong type is left for validation to refuse."""
+    _refuse_unknown(given, schema["properties"], "field", path)
+    for name, value in given.items():
+        inner = schema["properties"][name]
+        if (
+            isinstance(value, list)
+            and "properties" in inner.get("items", ())
+            and "x-checked-by-item" not in inner
+        ):
+            for index, item in enumerate(value):
                 if isinstance(item, dict):
-                    inner.check_object(item, f"{path}{name}[{index}].")
+                    check_object(item, inner["items"], f"{path}{name}[{index}].")
 
-    def check_pairs(self, given: MultiValueDict[str, Any], kind: str) -> None:
-        """For a query string or a form, in which a name can also come twice."""
-        _refuse_unknown(given, self.names, kind)
-        for name, values in given.lists():
-            if len(set(values)) > 1:
-                raise Invalid(name, f"{name} was given more than once. It takes one value.")
+
+def check_pairs(given: MultiValueDict[str, Any], schema: Schema, kind: str) -> None:
+    """Checks a query string or a form, in which a name can also come twice."""
+    _refuse_unknown(given, schema["properties"], kind)
+    for name, values in given.lists():
+        if len(set(values)) > 1:
+            raise Invalid(name, f"{name} was given more than once. It takes one value.")
 
 
 def _refuse_unknown(given: Iterable[str], known: Collection[str], kind: str, path: str = "") -> None:

@@ -1,52 +1,67 @@
+"""The API of notifications: sending, listing, cancelling and resending them."""
+
+from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
-from rest_framework.request import Request
-
-from conversations.api import access
+from conversations.api import access, known_names
 from conversations.api.base import ApiView, route
-from conversations.api.errors import json_response
-from conversations.api.known_names import KnownNames
-from conversations.api.openapi import documented
-from conversations.api.schemas import notifications as schemas
+from conversations.api.operations import operation
 from conversations.models.notifications import Kind
+from conversations.services.common.inputs import IdempotencyKey, Input
+from conversations.services.common.refusals import Invalid
+from conversations.services.common.schemas import json_schema
 from conversations.services.sending import idempotency, notifications, resending
-from conversations.services.sending.notification_batches import notify_batch
-from conversations.services.sending.notification_lists import describe_notification, list_notifications
+from conversations.services.sending.addressing import NewNotification
+from conversations.services.sending.notification_batches import BatchResults, NewBatch, notify_batch
+from conversations.services.sending.notification_lists import (
+    NotificationDetail,
+    NotificationPage,
+    NotificationQuery,
+    describe_notification,
+    list_notifications,
+)
 from conversations.services.threads.access import get_notification
 
-_ITEM = KnownNames(schemas.NewNotification())
+_EXAMPLE = {"to": "+593990000001", "template": "pedido_enviado", "parameters": ["Ana", "A-17"]}
 
 
 class Notifications(ApiView):
     needs = {"GET": access.READ_OR_NOTIFY, "POST": access.NOTIFY}
 
-    @documented("List notifications", schemas.NotificationPage, query=schemas.NotificationQuery)
-    def get(self, request: Request) -> HttpResponse:
+    @operation("List notifications")
+    def get(self, query: NotificationQuery) -> NotificationPage:
         """Every outbound message, replies too, newest first."""
-        return json_response(list_notifications(self.actor, self.query()))
+        return list_notifications(self.actor, query)
 
-    @documented("Send a notification", schemas.Acceptance, 202, body=schemas.NewNotification, idempotent=True)
-    def post(self, request: Request) -> HttpResponse:
+    @operation("Send a notification", 202, example=_EXAMPLE)
+    def post(self, body: NewNotification) -> notifications.Acceptance:
         """Queues an approved template to a phone, whether or not that customer has ever written."""
-        return json_response(notifications.notify(self.actor, notifications.read_request(self.body())), 202)
+        return notifications.notify(self.actor, body)
 
 
 class Batch(ApiView):
     needs = {"POST": access.NOTIFY}
 
-    @documented("Send a batch", schemas.BatchResults, 202, body=schemas.NewBatch, idempotent=True)
-    def post(self, request: Request) -> HttpResponse:
+    @operation("Send a batch", 202, example={"notifications": [_EXAMPLE]})
+    def post(self, body: NewBatch) -> BatchResults:
         """A refused notification harms no other."""
-        return json_response(notify_batch(self.actor, self.body(), _ITEM.check_object), 202)
+        return notify_batch(self.actor, body, _parse_item)
+
+
+def _parse_item(item: Any) -> NewNotification:
+    if not isinstance(item, dict):
+        raise Invalid("notifications", "Each notification must be an object.")
+    known_names.check_object(item, json_schema(NewNotification))
+    return NewNotification.parse(item)
 
 
 class OneNotification(ApiView):
     needs = {"GET": access.READ_OR_NOTIFY}
 
-    @documented("Get a notification", schemas.NotificationDetail)
-    def get(self, request: Request, id: UUID) -> HttpResponse:
-        return json_response(describe_notification(get_notification(self.actor, id)))
+    @operation("Get a notification")
+    def get(self, id: UUID) -> NotificationDetail:
+        return describe_notification(get_notification(self.actor, id))
 
 
 class _Change(ApiView):
@@ -59,25 +74,29 @@ class _Change(ApiView):
 
 
 class Cancel(_Change):
-    @documented("Cancel a notification", schemas.NotificationDetail)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
+    @operation("Cancel a notification")
+    def post(self, id: UUID) -> NotificationDetail:
         """While it is scheduled, held or pending."""
         self.check_kind(id)
-        return json_response(describe_notification(resending.cancel(self.actor, id)))
+        return describe_notification(resending.cancel(self.actor, id))
+
+
+@dataclass(frozen=True)
+class NewResend(Input):
+    idempotency_key: IdempotencyKey = None
 
 
 class Resend(_Change):
-    @documented("Resend a notification", schemas.NotificationDetail, 202, idempotent=True)
-    def post(self, request: Request, id: UUID) -> HttpResponse:
+    @operation("Resend a notification", 202)
+    def post(self, id: UUID, body: NewResend) -> NotificationDetail:
         """A failed or unknown one, under the same id. The customer may get an unknown one twice."""
         self.check_kind(id)
-        answer = idempotency.once(
+        return idempotency.once(
             self.actor,
-            self.body(),
+            body.idempotency_key,
             {"resend": id},
             lambda _: describe_notification(resending.resend(self.actor, id)),
         )
-        return json_response(answer, 202)
 
 
 routes = [

@@ -16,9 +16,6 @@ from conversations.api.errors import json_response
 def document() -> dict[str, Any]:
     schema = SchemaGenerator().get_schema(public=True)
     schema["paths"] = {path.rstrip("/"): item for path, item in schema["paths"].items()}
-    for name, component in schema["components"]["schemas"].items():
-        if name.endswith("Request"):
-            component["additionalProperties"] = False
     schema["components"]["securitySchemes"] = {
         "bearer": {"type": "http", "scheme": "bearer", "description": "An API key, or an OIDC access token."},
         "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},

@@ -15,7 +15,7 @@ from conversations.encryption import UnreadableSecret
 from conversations.event_delivery.calls import TIMEOUT, Outcome, Post
 from conversations.models import EventDelivery, EventEndpoint
 from conversations.queues import Queue
-from conversations.services.common import representations
+from conversations.services.events import representations
 
 Status = EventDelivery.Status
 

@@ -157,6 +157,11 @@ class Membership(models.Model):
         SUPERVISOR = "supervisor", _("Supervisor")
         ADMIN = "admin", _("Admin")
 
+        @classmethod
+        def at_least(cls, role: str) -> list[str]:
+            """Each role may do everything that the earlier ones may."""
+            return cls.values[cls.values.index(role) :]
+
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(_("role"), max_length=16, choices=Role, default=Role.STAFF)

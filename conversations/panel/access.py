@@ -23,7 +23,6 @@ from conversations.services.common.actors import Actor
 from conversations.services.common.refusals import Forbidden, Refusal
 
 USER_HEADER = "X-Panel-User"  # Scripts name the user that their page was drawn for.
-ROLES = Membership.Role.values  # Each may do all that the earlier ones may
 
 _membership = Prepared(
     lambda: Membership.objects.filter(
@@ -55,7 +54,7 @@ def panel_view(role: str = "staff") -> Callable[[View], Callable[..., HttpRespon
             try:
                 _enter_tenant(request, company)
                 with timezone.override(_zone(request)):
-                    if ROLES.index(request.role) < ROLES.index(role):
+                    if request.role not in Membership.Role.at_least(role):
                         raise Forbidden(_("Your role does not allow this. Ask an admin."))
                     response = view(request, **kwargs)
             except Refusal as refusal:

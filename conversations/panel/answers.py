@@ -1,12 +1,18 @@
 """What the inbox's scripts get back from an action. static/panel/inbox/actions.js carries it out."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from django.http import JsonResponse
 from django.template.loader import render_to_string
 
 from conversations.panel.access import PanelRequest
-from conversations.services.common.arguments import Arguments, missing
+from conversations.services.common.inputs import (
+    Between,
+    read,
+)
+
+Position = Annotated[int, Between(0, 2**53)]
 
 
 def done(**detail: Any) -> JsonResponse:
@@ -19,7 +25,5 @@ def dialog(request: PanelRequest, template: str, context: dict[str, Any], **deta
     return done(dialog=render_to_string(f"panel/dialogs/{template}.html", context, request), **detail)
 
 
-def read_position(arguments: Arguments, name: str = "seen") -> int:
-    if (position := arguments.number(name, 0, 2**53)) is None:
-        raise missing(name)
-    return int(position)
+def read_position(posted: Mapping[str, Any], name: str = "seen") -> int:
+    return read(posted, name, Position)

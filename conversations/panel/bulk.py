@@ -5,6 +5,7 @@ one that has changed since is left alone.
 """
 
 from collections.abc import Callable
+from typing import Annotated
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -16,31 +17,35 @@ from django.views.decorators.http import require_POST
 from conversations.models import Conversation
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done, read_position
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    UserId,
+    read,
+)
 from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.common.schemas import OneOf
 from conversations.services.inbox import actions, colleagues
-from conversations.services.inbox.filters import Inbox, Selection, read_user_id
+from conversations.services.inbox.filters import Inbox, Selection
 
 MAX_AT_ONCE = 500
 
+_Action = Annotated[str, OneOf(["assign", "resolve"])]
 Chosen = dict[UUID, int]  # The position that was drawn of each conversation
 
 
 @require_POST
 @panel_view()
 def confirm(request: PanelRequest) -> HttpResponse:
-    given = Arguments(request.POST)
-    chosen = _read_chosen(request)
-    if given.flag("everything"):
+    given, chosen = request.POST, _read_chosen(request)
+    if read(given, "everything", bool | None):
         # Rows beyond those on the screen count only if nothing has happened in them since the tick.
         drawn_at = read_position(given, "drawn_at")
-        listed = Inbox(request.tenant, request.user, Selection.read(given)).ids(MAX_AT_ONCE + 1)
+        listed = Inbox(request.tenant, request.user, Selection.parse(given)).ids(MAX_AT_ONCE + 1)
         _within_limit(dict.fromkeys(listed, drawn_at))
         unchanged = Conversation.objects.filter(id__in=listed, last_position__lte=drawn_at)
         chosen = _within_limit(dict(unchanged.values_list("id", "last_position")) | chosen)
     context = {
-        "action": given.choice("action", ("assign", "resolve")) or "assign",
-        "owner": colleagues.find_colleague(request.actor, read_user_id(given, "to")),
+        "action": read(given, "action", _Action | None) or "assign",
+        "owner": colleagues.find_colleague(request.actor, read(given, "to", UserId | None)),
         "chosen": _as_fields(chosen),
     }
     return dialog(request, "bulk", context)
@@ -49,7 +54,7 @@ def confirm(request: PanelRequest) -> HttpResponse:
 @require_POST
 @panel_view()
 def assign(request: PanelRequest) -> HttpResponse:
-    owner_id = read_user_id(Arguments(request.POST), "to")
+    owner_id = read(request.POST, "to", UserId | None)
     colleagues.find_colleague(request.actor, owner_id)
     changed, left = _apply(request, lambda id_, seen: actions.assign(request.actor, id_, owner_id, seen=seen))
     count = len(changed)
@@ -101,10 +106,9 @@ def _apply(request: PanelRequest, act: Callable[[UUID, int], Conversation]) -> t
 
 def _read_chosen(request: PanelRequest) -> Chosen:
     pairs = [
-        Arguments(dict(zip(("id", "seen"), item.split(":"), strict=False)))
-        for item in request.POST.getlist("chosen")
+        dict(zip(("id", "seen"), item.split(":"), strict=False)) for item in request.POST.getlist("chosen")
     ]
-    return _within_limit({pair.required_uuid("id"): read_position(pair) for pair in pairs})
+    return _within_limit({read(pair, "id", UUID): read_position(pair) for pair in pairs})
 
 
 def _as_fields(chosen: Chosen) -> list[tuple[str, str]]:

@@ -13,22 +13,24 @@ from conversations import clock
 from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest
 from conversations.services.campaigns import controls, drafts, resending
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    read,
+)
 from conversations.services.common.refusals import Invalid
+from conversations.services.sending.addressing import PhoneText
 
 
 def _remap(request: PanelRequest, campaign_id: UUID, version: str) -> None:
-    arguments = Arguments({"mapping": campaign_columns.read(request.POST)})
-    drafts.remap(request.actor, campaign_id, arguments, version=version)
+    drafts.remap(request.actor, campaign_id, campaign_columns.read(request.POST), version=version)
 
 
 def _skip_recent(request: PanelRequest, campaign_id: UUID, version: str) -> None:
-    arguments = Arguments({"skip_recent": request.POST.get("skip_recent")})
-    drafts.remap(request.actor, campaign_id, arguments, version=version)
+    skip_recent = read(request.POST, "skip_recent", bool | None)
+    drafts.remap(request.actor, campaign_id, skip_recent=skip_recent, version=version)
 
 
 def _test(request: PanelRequest, campaign_id: UUID, version: str) -> None:
-    drafts.send_test(request.actor, campaign_id, Arguments(request.POST), version=version)
+    drafts.send_test(request.actor, campaign_id, read(request.POST, "to", PhoneText), version=version)
 
 
 def _start(request: PanelRequest, campaign_id: UUID, version: str) -> None:
@@ -58,12 +60,11 @@ def _discard(request: PanelRequest, campaign_id: UUID, version: str) -> None:
 
 def _resend(request: PanelRequest, campaign_id: UUID, version: str) -> None:
     """One row, or all that the page counted."""
-    posted = Arguments(request.POST)
-    row = posted.number("row", 1, 2**30)
-    chosen = {"rows": [int(row)], "count": 1} if row else {"count": posted.raw("count") or 0}
-    arguments = Arguments({"status": posted.raw("status"), **chosen})
+    posted, row = request.POST, request.POST.get("row")
+    rows = {"rows": [row], "count": 1} if row else {"count": posted.get("count") or 0}
+    chosen = resending.RowChoice.parse({"status": posted.get("status"), **rows})
     resending.resend(
-        request.actor, campaign_id, arguments, not_after=_time(request, "not_after"), version=version
+        request.actor, campaign_id, chosen, not_after=_time(request, "not_after"), version=version
     )
     messages.success(request, _("Back in line to be sent."))
 

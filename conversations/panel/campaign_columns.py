@@ -6,8 +6,8 @@ from django.http import QueryDict
 
 from conversations.models import Campaign
 from conversations.services.campaigns import mapping
-from conversations.services.common import representations
 from conversations.services.spreadsheets import sheets
+from conversations.services.templates.representations import template_json
 
 FIXED, JOINED = "fixed", "joined"  # The choices that are not a column
 
@@ -20,7 +20,7 @@ def context(campaign: Campaign, posted: QueryDict | None = None) -> dict[str, An
     else:
         phone, fields = str(campaign.phone_column), [_field(campaign, sources.get(name)) for name in names]
     return {
-        "text": representations.template_json(campaign.template)["text"],
+        "text": template_json(campaign.template)["text"],
         "columns": _columns(campaign),
         "phone": phone,
         "values": [

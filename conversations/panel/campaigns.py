@@ -11,6 +11,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from conversations import clock
+from conversations.file_responses import csv_response
 from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccount
 from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest, panel_view, redirect_to
@@ -30,9 +31,12 @@ from conversations.services.campaigns import (
 from conversations.services.campaigns.representations import first_messages
 from conversations.services.campaigns.resending import RESENDABLE
 from conversations.services.common import representations
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    read,
+)
 from conversations.services.common.refusals import Invalid, Refusal
 from conversations.services.spreadsheets import locales
+from conversations.services.templates.representations import template_json
 
 Status = Campaign.Status
 supervisors = panel_view("supervisor")
@@ -51,16 +55,16 @@ def campaign_list(request: PanelRequest) -> HttpResponse:
 def new_campaign(request: PanelRequest) -> HttpResponse:
     refusal = None
     if request.method == "POST":
-        arguments = Arguments(request.POST)
         try:
-            campaign = drafts.create(request.actor, request.FILES.get("file"), arguments, may_map_later=True)
+            new = drafts.NewCampaign.parse({**request.POST.dict(), **request.FILES.dict()})
+            campaign = drafts.create(request.actor, new, may_map_later=True)
             return redirect_to(request, "campaign", campaign.id)
         except Refusal as error:
             refusal = error
     approved = Template.objects.filter(tenant=request.tenant, status=Template.APPROVED).order_by(
         "name", "language"
     )
-    offered = map(representations.template_json, approved.exclude(category=Template.AUTHENTICATION))
+    offered = map(template_json, approved.exclude(category=Template.AUTHENTICATION))
     home = locales.of_country(request.tenant.country)
     context = {
         "refusal": refusal,
@@ -162,7 +166,7 @@ def test_result(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
 @supervisors
 def rows_page(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
     campaign = lookup.get_campaign(request.actor, campaign_id)
-    status = rows.read_status(Arguments(request.GET), rows.LISTED)
+    status = read(request.GET, "status", rows.ListedStatus)
     page = Paginator(rows.with_status(campaign, status).order_by("number"), ROWS_SHOWN).get_page(
         request.GET.get("page")
     )
@@ -203,12 +207,12 @@ def rejected(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
             raise
         messages.error(request, refusal_words(refusal))
         return redirect_to(request, "campaign", campaign_id)
-    return downloads.rejected(request.actor, campaign)
+    return csv_response(downloads.rejected(request.actor, campaign))
 
 
 @supervisors
 def results(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
-    return downloads.results(request.actor, lookup.get_campaign(request.actor, campaign_id))
+    return csv_response(downloads.results(request.actor, lookup.get_campaign(request.actor, campaign_id)))
 
 
 urlpatterns = [

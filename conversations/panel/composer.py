@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from django.http import HttpResponse, JsonResponse
+from annotated_types import MaxLen
+from django.http import HttpResponse, JsonResponse, QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -15,15 +16,18 @@ from conversations.panel import places, wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done, read_position
 from conversations.panel.template_picker import TemplatePicker
-from conversations.services.common.arguments import Arguments, missing
-from conversations.services.common.refusals import Invalid, Refusal
+from conversations.services.common.inputs import (
+    IdempotencyKey,
+    Time,
+    read,
+)
+from conversations.services.common.refusals import Invalid, Refusal, missing
 from conversations.services.media import uploads
 from conversations.services.sending import staff_replies
-from conversations.services.sending.idempotency import MAX_KEY_LENGTH
-from conversations.services.sending.reply_content import MAX_CAPTION, MAX_TEXT, read_content
+from conversations.services.sending.reply_content import build_content
+from conversations.services.sending.reply_fields import MAX_CAPTION, ContentFields
 from conversations.services.sending.staff_replies import Answer
 from conversations.services.threads import access
-from conversations.whatsapp import media_types
 from conversations.whatsapp.content import Content
 
 MAX_FILES = 30
@@ -34,19 +38,19 @@ _WITHOUT_CAPTION = ("audio", "sticker")
 @panel_view()
 def send(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
     """When the answer needs a template, the response is the dialog to choose one."""
-    given, parts, template = Arguments(request.POST), _parts(request), None
+    given, parts, template = request.POST, _parts(request), None
     conversation = access.get_conversation(request.actor, conversation_id)
     if "template" in request.POST:
         picker = TemplatePicker(conversation.customer, request.POST)
         if not picker.was_previewed:
             return _template_dialog(request, conversation, toast=picker.changed_words)
         template = picker.choice()
-        if not given.flag("send_when_reopened"):
+        if not read(given, "send_when_reopened", bool | None):
             parts = []  # The dialog said that they would not be sent, whatever the window is now.
     elif not parts:
         raise missing("text")
-    answer = Answer(parts, template, given.uuid("reply_to_message_id"), _send_at(given))
-    key = given.text("idempotency_key", MAX_KEY_LENGTH)
+    answer = Answer(parts, template, read(given, "reply_to_message_id", UUID | None), _send_at(given))
+    key = read(given, "idempotency_key", IdempotencyKey)
     try:
         staff_replies.send(request.actor, conversation_id, answer, seen=read_position(given), key=key)
     except Refusal as refusal:
@@ -86,7 +90,7 @@ def choose_place(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
     """The form sends the coordinates that this shows, not what was typed."""
     context: dict[str, Any] = {"conversation": access.get_conversation(request.actor, conversation_id)}
     try:
-        if place := Arguments(request.POST).text("place", 2000):
+        if place := read(request.POST, "place", Annotated[str | None, MaxLen(2000)]):
             context["latitude"], context["longitude"] = places.coordinates(place)
     except Invalid as refusal:
         context["problem"] = wording.refusal_words(refusal)
@@ -96,11 +100,8 @@ def choose_place(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
 @require_POST
 @panel_view()
 def upload(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
-    if "file" not in request.FILES:
-        raise missing("file")
-    file = uploads.upload_media(request.actor, conversation_id, request.FILES.getlist("file")[0])
-    kind = media_types.kind_of(file.mime_type)
-    return JsonResponse({"media_id": file.media_id, "filename": file.filename, "message_type": kind})
+    file = uploads.NewUpload.parse(request.FILES).file
+    return JsonResponse(uploads.upload_json(uploads.upload_media(request.actor, conversation_id, file)))
 
 
 def _template_dialog(
@@ -115,14 +116,14 @@ def _template_dialog(
         "parts": [
             (part.message_type, wording.full_words(part.message_type, part.payload)) for part in waiting
         ],
-        "send_at": _send_at(Arguments(request.POST)),
+        "send_at": _send_at(request.POST),
         "will_wait": bool(resent) or "template" not in request.POST or "send_when_reopened" in request.POST,
     }
     return dialog(request, "template", context, **detail)
 
 
 def _resent_ids(request: PanelRequest) -> list[UUID]:
-    return [Arguments({"resend": id_}).required_uuid("resend") for id_ in request.POST.getlist("resend")]
+    return [read({"resend": id_}, "resend", UUID) for id_ in request.POST.getlist("resend")]
 
 
 def _parts(request: PanelRequest) -> list[Content]:
@@ -136,18 +137,18 @@ def _parts(request: PanelRequest) -> list[Content]:
         raise Invalid("file_id", _("Send %d files at most in one reply.") % MAX_FILES)
     if "latitude" in posted:
         fields.append(posted.dict() | {"message_type": "location"})
-    elif text := Arguments(posted).words("text", MAX_TEXT):
+    elif text := ContentFields.parse({"text": posted.get("text")}).text:
         if fields and fields[-1]["message_type"] not in _WITHOUT_CAPTION and len(text) <= MAX_CAPTION:
             fields[-1]["caption"] = text
         else:
             fields.append({"text": text})
-    return [content for part in fields if (content := read_content(Arguments(part)))]
+    return [content for part in fields if (content := build_content(ContentFields.parse(part)))]
 
 
-def _send_at(given: Arguments) -> datetime | None:
+def _send_at(given: QueryDict) -> datetime | None:
     """It is typed in the user's own time zone."""
-    if (typed := given.text("when", 32)) is None:
+    if (typed := read(given, "when", str | None)) is None:
         return None
     with suppress(ValueError, Invalid):
-        return Arguments({"when": timezone.make_aware(datetime.fromisoformat(typed))}).time("when")
+        return read({"when": timezone.make_aware(datetime.fromisoformat(typed))}, "when", Time)
     raise Invalid("when", _("Choose a time that is still to come."))

@@ -1,22 +1,27 @@
 """An open conversation: its header, thread and details."""
 
 from datetime import UTC, datetime, time, timedelta
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
 
 from conversations import clock
+from conversations.file_responses import media_response
 from conversations.models import Conversation
 from conversations.panel import wording
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.entries import arrange
 from conversations.services.common import window
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.handling import handled_by
+from conversations.services.common.inputs import (
+    Cursor,
+    read,
+)
+from conversations.services.common.schemas import OneOf
 from conversations.services.contacts import consent
 from conversations.services.inbox import colleagues, timeline, typing_indicators
 from conversations.services.inbox.filters import standing
@@ -42,7 +47,7 @@ def update(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
 
 @panel_view()
 def media(request: PanelRequest, conversation_id: UUID, message_id: UUID) -> HttpResponseBase:
-    return downloads.media_response(request, request.actor, conversation_id, message_id)
+    return media_response(request, downloads.open_media(request.actor, conversation_id, message_id))
 
 
 def opened_context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
@@ -59,11 +64,11 @@ def _addressed(text: str, name: str) -> str:
     return text.replace("{name}", name) if name else text.replace(" {name}", "").replace("{name}", "")
 
 
-def _page(conversation: Conversation, given: Arguments) -> timeline.Page:
-    if message_id := given.uuid("message"):
+def _page(conversation: Conversation, given: QueryDict) -> timeline.Page:
+    if message_id := read(given, "message", UUID | None):
         return timeline.around(conversation, message_id)
-    start = given.text("start", 200)
-    if start and (move := given.choice("move", list(_SHIFTS))):
+    start = read(given, "start", Cursor)
+    if start and (move := read(given, "move", Annotated[str, OneOf(_SHIFTS)] | None)):
         return timeline.starting_at(conversation, start, _SHIFTS[move])
     return timeline.latest(conversation, start)
 
@@ -74,7 +79,7 @@ def _context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
     stored_keys = idempotency.used_keys(request.tenant.id, keys)
     conversation, now = access.get_conversation(request.actor, conversation_id), clock.now()
     page, window_open = (
-        _page(conversation, Arguments(request.GET)),
+        _page(conversation, request.GET),
         window.is_open_at_meta(conversation, now),
     )
     return {

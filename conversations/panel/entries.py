@@ -67,7 +67,7 @@ class Entry:
         self.error = representations.error_json(self.notification) if self.notification else None
         self.has_gone = self.status in (Status.SENT, Status.DELIVERED, Status.READ)
         self.can_quote = self.has_gone and self.kind != "reaction" and not self.notice
-        self.can_resend = self.status in (Status.FAILED, Status.UNKNOWN)
+        self.can_resend = bool(self.notification and statuses.can_resend(self.notification))
         self.can_dismiss = bool(self.notification and self.notification.failed_position)
         # Not each message for the moment that it takes to send, only those that are kept waiting.
         self.can_cancel = bool(self.notification and statuses.can_cancel(self.notification)) and (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.db.models import Model
@@ -18,7 +18,10 @@ from conversations.panel.conversation import opened_context
 from conversations.panel.entrances import LAST_COMPANY_COOKIE
 from conversations.panel.rows import load_rows
 from conversations.services.common import representations
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    Between,
+    read,
+)
 from conversations.services.inbox import colleagues, filters, updates
 from conversations.services.inbox.filters import Inbox, Selection
 
@@ -57,17 +60,16 @@ def conversation_list(request: PanelRequest) -> HttpResponse:
 
 
 def _list_context(request: PanelRequest) -> dict[str, Any]:
-    arguments = Arguments(request.GET)
     drawn_at = clock.tick()
     accounts = list(request.tenant.accounts.order_by("created_at"))
     labels, people = (
         list(request.tenant.labels.order_by("name")),
         list(colleagues.list_colleagues(request.actor)),
     )
-    selection = _without_deleted(Selection.read(arguments), number=accounts, label=labels, assignee=people)
+    selection = _without_deleted(Selection.parse(request.GET), number=accounts, label=labels, assignee=people)
     box = Inbox(request.tenant, request.user, selection)
-    skip = int(arguments.number("skip", 0, 10**7) or 0)
-    wanted = int(arguments.number("rows", 1, MAX_ROWS) or PAGE)
+    skip = read(request.GET, "skip", Annotated[int | None, Between(0, 10**7)]) or 0
+    wanted = read(request.GET, "rows", Annotated[int | None, Between(1, MAX_ROWS)]) or PAGE
     ids = box.ids(wanted + 1, skip)
     counts = box.counts()
     query = urlencode({name: value for name, value in asdict(selection).items() if value})

@@ -1,18 +1,22 @@
 """The poll that keeps an open inbox up to date."""
 
+from uuid import UUID
+
 from django.http import HttpResponse, JsonResponse
 
 from conversations.panel import idle_polls, wording
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.services.common.arguments import Arguments
+from conversations.panel.answers import Position
+from conversations.services.common.inputs import (
+    read,
+)
 from conversations.services.common.representations import Json
 from conversations.services.inbox.updates import Alert, updates_after
 
 
 @panel_view()
 def poll(request: PanelRequest) -> HttpResponse:
-    arguments = Arguments(request.GET)
-    after = int(arguments.number("after", 0, 2**53) or 0)
+    after = read(request.GET, "after", Position | None) or 0
     found = updates_after(request.tenant.id, after)
     if found is None:
         idle_polls.remember(request.META, request.tenant.id, after)
@@ -20,7 +24,7 @@ def poll(request: PanelRequest) -> HttpResponse:
     return JsonResponse(
         {
             "sequence": found.sequence,
-            "thread": found.touched is None or arguments.uuid("open") in found.touched,
+            "thread": found.touched is None or read(request.GET, "open", UUID | None) in found.touched,
             "alerts": [_alert(data) for data in found.alerts],
         }
     )

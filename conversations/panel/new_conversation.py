@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.http import HttpResponse
@@ -13,7 +14,7 @@ from conversations.models import Customer, WhatsAppAccount
 from conversations.panel.access import PanelRequest, panel_view
 from conversations.panel.answers import dialog, done
 from conversations.panel.template_picker import TemplatePicker
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import read
 from conversations.services.common.refusals import NotFound
 from conversations.services.sending import notifications
 
@@ -34,7 +35,7 @@ def start(request: PanelRequest) -> HttpResponse:
     given = request.POST.dict() | {"template": str(choice.id), "parameters": choice.values}
     # A corrected phone or value is another message, even if the first one's answer was lost.
     given["idempotency_key"] = hashlib.sha256(orjson.dumps(given, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    answer = notifications.start_conversation(request.actor, notifications.read_request(Arguments(given)))
+    answer = notifications.start_conversation(request.actor, notifications.NewNotification.parse(given))
     return done(open=answer["conversation_id"])
 
 
@@ -51,7 +52,7 @@ def _dialog(request: PanelRequest, **detail: Any) -> HttpResponse:
 
 def _accounts(request: PanelRequest) -> tuple[list[WhatsAppAccount], WhatsAppAccount]:
     accounts = list(request.tenant.accounts.order_by("created_at"))
-    wanted = Arguments(request.POST).uuid("whatsapp_account_id")
+    wanted = read(request.POST, "whatsapp_account_id", UUID | None)
     for account in accounts:
         if wanted in (None, account.id):
             return accounts, account

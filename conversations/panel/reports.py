@@ -1,14 +1,20 @@
+from typing import Annotated
+
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
+from conversations.file_responses import csv_response
 from conversations.panel import charts
 from conversations.panel.access import PanelRequest, panel_view
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    read,
+)
 from conversations.services.common.refusals import Refusal
+from conversations.services.common.schemas import OneOf
 from conversations.services.reports import billing, catalogue, delivery, service
-from conversations.services.reports.periods import DAY, read_period
+from conversations.services.reports.periods import DAY, PeriodQuery, period_of
 
 SECTIONS = {
     "service": (_("Service"), (service.conversations, service.messages)),
@@ -20,10 +26,10 @@ QUICK_RANGES = ((1, _("Today")), (7, _("7 days")), (30, _("30 days")))
 
 @panel_view("supervisor")
 def reports(request: PanelRequest) -> HttpResponse:
-    arguments, usual = Arguments(request.GET), read_period(request.tenant, Arguments({}))
-    section = arguments.choice("section", list(SECTIONS)) or "service"
+    usual = period_of(request.tenant, PeriodQuery())
+    section = read(request.GET, "section", Annotated[str, OneOf(SECTIONS)] | None) or "service"
     try:
-        period, refusal = read_period(request.tenant, arguments), None
+        period, refusal = period_of(request.tenant, PeriodQuery.parse(request.GET)), None
     except Refusal as error:
         period, refusal = usual, error
     context = {
@@ -39,7 +45,8 @@ def reports(request: PanelRequest) -> HttpResponse:
 
 @panel_view("supervisor")
 def export(request: PanelRequest, name: str) -> FileResponse:
-    return catalogue.download(request.actor, name, read_period(request.tenant, Arguments(request.GET)))
+    period = period_of(request.tenant, PeriodQuery.parse(request.GET))
+    return csv_response(catalogue.export(request.actor, name, period))
 
 
 urlpatterns = [

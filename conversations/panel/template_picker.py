@@ -4,13 +4,14 @@ import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.utils.translation import gettext_lazy
 
 from conversations.models import Customer, Template
 from conversations.panel.wording import first_name
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import read
 from conversations.services.common.representations import Json
 from conversations.services.sending.staff_replies import ChosenTemplate
 from conversations.services.templates.usage import usable_templates
@@ -57,7 +58,7 @@ class TemplatePicker:
         return self.chosen is not None and self._posted.get("previewed") == self.fingerprint
 
     def choice(self) -> ChosenTemplate:
-        return ChosenTemplate(Arguments(self.chosen or {}).required_uuid("id"), self.values)
+        return ChosenTemplate(read(self.chosen or {}, "id", UUID), self.values)
 
     def _field(self, template: Json, parameter: Json) -> Json:
         key = f"value-{template['id']}-{parameter['name']}"

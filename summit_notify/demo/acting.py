@@ -15,10 +15,11 @@ from conversations.models import Attempt, Conversation, Message, Notification, S
 from conversations.sandbox.control import SandboxControl
 from conversations.services.auth.api_keys import issue_key, revoke_key
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.representations import Json
 from conversations.services.inbox import actions, labels, notes
 from conversations.services.media import uploads
 from conversations.services.sending import notifications, replies
+from conversations.services.sending.reply_fields import NewReply
 from summit_notify.demo.stories import STORIES, Step, Story
 
 FILES = Path(__file__).parent / "files"
@@ -47,8 +48,7 @@ class Performance:
         self._sandbox.configure(receipt_delay=usual_delay)
         for story in STORIES:
             if story.label:
-                label = Arguments({"name": story.label})
-                labels.add_label(self._staff[story.staff], self._conversation(story).id, label)
+                labels.add_label(self._staff[story.staff], self._conversation(story).id, story.label)
         for key in self._keys.values():
             revoke_key(key)
         self._date_back()
@@ -68,7 +68,7 @@ class Performance:
         if step.fails_with:
             self._sandbox.add_fault("failed_receipt", to=story.phone, code=step.fails_with)
         if step.who == "note":
-            notes.add_note(actor, self._conversation(story).id, Arguments({"note": step.text}))
+            notes.add_note(actor, self._conversation(story).id, notes.NewNote(step.text))
         elif step.who == "resolve":
             actions.resolve(actor, self._conversation(story).id)
         else:
@@ -76,14 +76,14 @@ class Performance:
         for message_id in self._conversation(story).messages.filter(wamid=None).values_list("id", flat=True):
             self._times.setdefault(message_id, at)
 
-    def _send(self, actor: Actor, story: Story, step: Step) -> dict[str, Any]:
+    def _send(self, actor: Actor, story: Story, step: Step) -> Json:
         if step.who == "back end":
-            return notifications.notify(actor, notifications.Request(to=story.phone, **step.more))
+            return notifications.notify(actor, notifications.NewNotification(to=story.phone, **step.more))
         conversation_id, arguments = self._conversation(story).id, {"text": step.text, **step.more}
         if step.file:
             file = ContentFile((FILES / step.file).read_bytes(), step.file)
             arguments["media_id"] = uploads.upload_media(actor, conversation_id, file).media_id
-        return replies.reply(actor, conversation_id, Arguments(arguments))
+        return replies.reply(actor, conversation_id, NewReply.parse(arguments))
 
     def _customer_message(self, story: Story, step: Step) -> dict[str, Any]:
         kind = step.more.get("type", "text")

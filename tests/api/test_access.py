@@ -30,6 +30,11 @@ RULES = [
     (r"GET /(notifications|whatsapp-templates|campaigns)", "read notify", None),
     (r"\w+ /(notifications|campaigns)", "notify", None),
 ]
+BODIES = {
+    "/reply": {"text": "Hola"},
+    "/campaigns/{id}/test": {"to": "0990000001"},
+    "/campaigns/{id}/resend": {"status": "failed"},
+}
 
 
 def operations():
@@ -41,7 +46,9 @@ def call(api, method, path, ids):
     filled = path.format(id=ids.get(path.split("/")[1]), message_id=ids["message_id"])
     if path.endswith("media-upload"):
         return api.client.post("/api/v1" + filled, {"file": SimpleUploadedFile("a.pdf", b"%PDF-1.7")})
-    return api.call(method, filled, {"text": "Hola"} if path.endswith("/reply") else None)
+    if path.endswith("/rows"):
+        filled += "?status=failed"
+    return api.call(method, filled, next((body for end, body in BODIES.items() if path.endswith(end)), None))
 
 
 def key_with(shop, **limits):

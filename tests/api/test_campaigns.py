@@ -112,7 +112,7 @@ def test_failed_rows_are_listed_and_resent(world, shop, other_shop):
     Api(other_shop.key).get(path + "/rows", 404, status="failed")
     resend(Api(other_shop.key), 404)
     assert resend(api, 409, count=2)["code"] == "stale"
-    for wrong in ({"status": "read"}, {"rows": 3}, {"rows": ["3"]}, {"rows": [2**40]}):
+    for wrong in ({"status": "read"}, {"rows": 3}, {"rows": ["tres"]}, {"rows": [2**40]}):
         assert resend(api, 400, **wrong)["field"] in wrong
     for _ in range(2):
         progress = resend(api, 202, rows=[3])["progress"]

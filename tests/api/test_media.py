@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conversations.file_responses import byte_range
 from conversations.models import MediaFile
-from conversations.services.media.downloads import byte_range
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.media_types import MB, identify
 

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations.api import reference
-from conversations.api.known_names import KnownNames
-from conversations.api.schemas.conversations import NewReply
+from conversations.api.known_names import check_object
 from conversations.models import Campaign, Notification
 from conversations.services.common.refusals import Invalid
+from conversations.services.common.schemas import json_schema
+from conversations.services.sending.reply_fields import NewReply
 from tests.support.api import checked
 from tests.support.world import ANA
 
@@ -81,21 +82,22 @@ def test_a_form_refuses_an_unknown_field_and_a_second_file(api):
     checked(upload(1), 201)
 
 
-REPLY = KnownNames(NewReply())
+REPLY = json_schema(NewReply)
+NAMES = list(REPLY["properties"])
 
 
-@pytest.mark.parametrize("name", [name for name in REPLY.names if "_" in name])
+@pytest.mark.parametrize("name", [name for name in NAMES if "_" in name])
 def test_camel_case_is_answered_with_the_real_name(name):
     camel = re.sub("_(.)", lambda match: match[1].upper(), name)
     with pytest.raises(Invalid, match=rf"Did you mean {name}\?"):
-        REPLY.check_object({camel: 1})
+        check_object({camel: 1}, REPLY)
 
 
-@given(st.dictionaries(st.sampled_from(REPLY.names) | st.text(), st.none() | st.lists(st.text())))
+@given(st.dictionaries(st.sampled_from(NAMES) | st.text(), st.none() | st.lists(st.text())))
 def test_a_body_passes_exactly_when_all_its_names_are_known(body):
     try:
-        REPLY.check_object(body)
+        check_object(body, REPLY)
     except Invalid as refusal:
-        assert refusal.field not in REPLY.names
+        assert refusal.field not in NAMES
     else:
-        assert set(body) <= set(REPLY.names)
+        assert set(body) <= set(NAMES)

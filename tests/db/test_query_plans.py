@@ -10,7 +10,7 @@ from conversations.inbound.batches import apply_next_batch
 from conversations.models import Notification, StoredWebhook
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.services.sending import notifications
-from conversations.services.sending.notifications import Request
+from conversations.services.sending.notifications import NewNotification
 
 pytestmark = pytest.mark.skipif(connection.vendor != "postgresql", reason="PostgreSQL's planner")
 
@@ -33,7 +33,9 @@ def reading_at_most(rows):
 
 
 def notify(shop, count):
-    requests = [Request(to=f"+593991{n:06}", template="seguimiento", parameters=["A"]) for n in range(count)]
+    requests = [
+        NewNotification(to=f"+593991{n:06}", template="seguimiento", parameters=["A"]) for n in range(count)
+    ]
     notifications.notify_many(shop.agent, requests)
 
 

@@ -102,7 +102,7 @@ def test_retention_forgets_a_tenants_old_messages_and_then_the_customer(
         "parameters": ["Luis"],
         "send_at": clock.now() + timedelta(days=60),
     }
-    scheduled = notifications.notify(shop.agent, notifications.Request(**later))["notification_id"]
+    scheduled = notifications.notify(shop.agent, notifications.NewNotification(**later))["notification_id"]
     other_shop.write("De otra empresa", phone="+593990000003")
     world.work()
     prune_on_day(39)

@@ -6,17 +6,17 @@ from uuid import uuid4
 from conversations import clock
 from conversations.models import Event, Notification
 from conversations.services.auth.api_keys import issue_key
-from conversations.services.common.arguments import Arguments
 from conversations.services.inbox import actions
 from conversations.services.inbox.filters import Inbox, Selection
 from conversations.services.sending import replies
+from conversations.services.sending.reply_fields import NewReply
 from tests.mcp.agent import Agent, details, fallback, ids_of, refusal, texts_delivered
 
 NOTE = "Le cobraron dos veces el pedido 4790."
 
 
 def staff_reply(staff, conversation, text):
-    return replies.reply(staff, conversation.id, Arguments({"text": text}))
+    return replies.reply(staff, conversation.id, NewReply.parse({"text": text}))
 
 
 def test_staff_reply_while_the_agent_thinks(agent, shop):

@@ -21,7 +21,7 @@ from conversations.outbound.pacing import PairPace
 from conversations.services.inbox import actions
 from conversations.services.numbers import connecting, number_health
 from conversations.services.sending import notifications, resending
-from conversations.services.sending.notifications import Request
+from conversations.services.sending.notifications import NewNotification
 from tests.support.stack import free_port
 from tests.support.world import ANA
 
@@ -178,7 +178,7 @@ def test_a_message_that_cannot_be_claimed_holds_back_only_its_conversation(world
 
 def test_a_row_that_cannot_meet_its_deadline_holds_back_no_other(world, shop, later, caplog):
     def schedule(phone):
-        request = Request(to=phone, template="seguimiento", parameters=["Ana"], send_at=soon)
+        request = NewNotification(to=phone, template="seguimiento", parameters=["Ana"], send_at=soon)
         return Notification.objects.get(pk=notifications.notify(shop.agent, request)["notification_id"])
 
     soon = clock.now() + timedelta(minutes=1)
@@ -253,7 +253,9 @@ def test_an_outage_does_not_burn_the_queue(world, shop, later):
 
 def test_what_is_unsent_after_a_day_expires(world, shop, later):
     world.meta.add_fault("error", code=190)
-    sent = notifications.notify(shop.agent, Request(to=ANA, template="seguimiento", parameters=["Ana"]))
+    sent = notifications.notify(
+        shop.agent, NewNotification(to=ANA, template="seguimiento", parameters=["Ana"])
+    )
     world.work()
     later(hours=24, seconds=1)
     assert state(Notification.objects.get(pk=sent["notification_id"])) == ("failed", "expired")
@@ -263,7 +265,9 @@ def test_what_is_unsent_after_a_day_expires(world, shop, later):
 def test_a_scheduled_message_blocks_nothing_and_joins_the_order_when_due(world, shop, later):
     conversation = shop.write()
     at = clock.now() + timedelta(hours=1)
-    notifications.notify(shop.agent, Request(to=ANA, template="seguimiento", parameters=["Ana"], send_at=at))
+    notifications.notify(
+        shop.agent, NewNotification(to=ANA, template="seguimiento", parameters=["Ana"], send_at=at)
+    )
     shop.reply(conversation)
     world.work()
     assert [message["message_type"] for message in shop.history(conversation)] == ["text", "text"]
@@ -276,7 +280,7 @@ def test_replies_go_before_a_backlog_with_what_is_ahead_of_them(world, shop):
     conversation = shop.write()
     phones = [*(f"+593991{n:06}" for n in range(30)), ANA]
     notifications.notify_many(
-        shop.agent, [Request(to=to, template="seguimiento", parameters=["A"]) for to in phones]
+        shop.agent, [NewNotification(to=to, template="seguimiento", parameters=["A"]) for to in phones]
     )
     shop.reply(conversation)
     meet_deadlines()
@@ -344,7 +348,9 @@ def test_a_token_that_meta_quotes_is_not_stored(world, shop):
 
 def test_a_round_takes_the_same_queries_whatever_its_size(world, django_assert_max_num_queries):
     shop = world.add_shop(throughput=1000)
-    requests = [Request(to=f"+593991{n:06}", template="seguimiento", parameters=["A"]) for n in range(150)]
+    requests = [
+        NewNotification(to=f"+593991{n:06}", template="seguimiento", parameters=["A"]) for n in range(150)
+    ]
     notifications.notify_many(shop.agent, requests)
     with django_assert_max_num_queries(14):
         world.dispatcher.step()

@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from conversations import clock
 from conversations.models import Conversation, Label, Notification
-from conversations.services.common.arguments import Arguments
 from conversations.services.inbox import actions, labels
 from conversations.services.sending import resending
 from tests.factories import MembershipFactory
@@ -199,7 +198,7 @@ def test_the_list_agrees_with_its_filters_after_back_a_cut_and_a_deleted_label(s
     expect(screen.rows).to_have_text([re.compile("Ana")])
 
     search.fill("")
-    labels.add_label(screen.actor, ana.id, Arguments({"name": "VIP"}))
+    labels.add_label(screen.actor, ana.id, "VIP")
     shop.world.work()
     screen.button("Filtros").click()
     page.locator("#label-filter").select_option(label="VIP")

@@ -9,10 +9,10 @@ import time_machine
 from conversations import clock
 from conversations.models import Conversation, ReadReceipt
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
 from conversations.services.inbox import timeline
 from conversations.services.inbox.read_receipts import send_next_receipt
 from conversations.services.sending import replies
+from conversations.services.sending.reply_fields import NewReply
 from tests.panel.support import HOSTILE, media, words_of
 from tests.support.world import ANA, incoming
 
@@ -70,7 +70,7 @@ def test_each_message_names_its_author_and_an_agents_its_call(shop, desk):
     replies.reply(
         on_a_call,
         conversation.id,
-        Arguments({"text": "Te lo envío", "handoff": True, "handoff_note": "Pide factura"}),
+        NewReply.parse({"text": "Te lo envío", "handoff": True, "handoff_note": "Pide factura"}),
     )
     desk.send(conversation, text="Aquí está")
     shown = r"AI · tests Te lo envío.*Call CA123 Agent recepcion.*a person.*Pide factura.*Lucía Aquí"

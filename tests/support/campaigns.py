@@ -10,7 +10,6 @@ from conversations import clock
 from conversations.models import Campaign, WhatsAppAccount
 from conversations.services.campaigns import controls, drafts, representations
 from conversations.services.campaigns.feeder import feed_next_campaign
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 
 
@@ -19,7 +18,9 @@ def upload(content, name="clientes.csv"):
 
 
 def draft(shop, content, template="seguimiento", **arguments):
-    return drafts.create(shop.agent, upload(content), Arguments({"template": template, **arguments}))
+    return drafts.create(
+        shop.agent, drafts.NewCampaign.parse({"file": upload(content), "template": template, **arguments})
+    )
 
 
 def started(shop, count, template="seguimiento", first=1):

@@ -29,7 +29,6 @@ from conversations.models import Event, EventDelivery, Notification, PriceRate, 
 from conversations.models.notifications import Status
 from conversations.services.auth import key_usage
 from conversations.services.auth.api_keys import issue_key, revoke_key
-from conversations.services.common.arguments import Arguments
 from conversations.services.events.emit import number_events
 from conversations.services.health import heartbeat
 from conversations.services.inbox import actions, labels, notes, read_receipts, typing_indicators
@@ -145,8 +144,8 @@ def add_conversations(scene):
 
     api.post(f"/whatsapp-conversations/{made['held'].id}/take-over", 200)
     actions.assign(scene.staff, made["held"].id, scene.staff.user.pk)
-    notes.add_note(scene.staff, made["held"].id, Arguments({"note": "Cliente frecuente"}))
-    labels.add_label(scene.staff, made["held"].id, Arguments({"name": "VIP"}))
+    notes.add_note(scene.staff, made["held"].id, notes.NewNote("Cliente frecuente"))
+    labels.add_label(scene.staff, made["held"].id, "VIP")
     for state in ("resolved", "waiting_again"):
         api.post(f"/whatsapp-conversations/{made[state].id}/resolve", 200)
     shop.write("Otra duda", phone=phones["waiting_again"])

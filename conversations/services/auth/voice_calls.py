@@ -8,7 +8,6 @@ from conversations.models import ApiKey
 from conversations.services.common import phones
 from conversations.services.common.actors import Actor
 from conversations.services.common.refusals import Forbidden, Invalid
-from conversations.services.common.representations import Json
 
 MAX_ID_LENGTH = 200
 NO_PHONE = ""
@@ -29,14 +28,15 @@ def actor_for(key: ApiKey, meta: Mapping[str, Any]) -> Actor:
     )
 
 
-def narrowing_notice(actor: Actor, *, found: bool) -> Json:
+def narrowing_note(actor: Actor, *, found: bool) -> str:
+    """Tells a voice agent why its list of conversations is short."""
     if actor.only_phone_key == NO_PHONE:
         note = "The caller's phone is not known, so no conversation can be shown during this call."
     else:
         note = "During a call, only the caller's own conversations are shown."
     if not found:
         note += " A first message to someone takes POST /api/v1/notifications, not these tools."
-    return {"narrowed_to_caller": True, "note": note}
+    return note
 
 
 def _detail(meta: Mapping[str, Any], name: str) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
-from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from conversations.models import Campaign, CampaignRow
@@ -15,14 +14,12 @@ from conversations.services.common.actors import Actor
 from conversations.services.spreadsheets import exports
 
 
-def rejected(actor: Actor, campaign: Campaign) -> FileResponse:
-    return exports.download(
-        actor, campaign.tenant, f"{campaign.name[:80]} rejected", rejected_table(campaign)
-    )
+def rejected(actor: Actor, campaign: Campaign) -> exports.Export:
+    return exports.export(actor, campaign.tenant, f"{campaign.name[:80]} rejected", rejected_table(campaign))
 
 
-def results(actor: Actor, campaign: Campaign) -> FileResponse:
-    return exports.download(actor, campaign.tenant, f"{campaign.name[:80]} results", _results_table(campaign))
+def results(actor: Actor, campaign: Campaign) -> exports.Export:
+    return exports.export(actor, campaign.tenant, f"{campaign.name[:80]} results", _results_table(campaign))
 
 
 def mendable(campaign: Campaign) -> QuerySet[CampaignRow]:

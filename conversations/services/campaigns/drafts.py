@@ -1,11 +1,13 @@
 """Makes a draft of an uploaded file, maps a campaign's columns again, and tries it on one phone."""
 
+from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from pathlib import PurePath
+from typing import Annotated
 from uuid import UUID
 
-from django.core.files import File
+from annotated_types import MaxLen
 from django.utils.translation import gettext as _
 
 from conversations import clock
@@ -13,11 +15,14 @@ from conversations.db.changes import Changes, transaction
 from conversations.models import Campaign, CampaignRow, Tenant
 from conversations.services.campaigns import columns, controls, mapping, rows, tables
 from conversations.services.campaigns.lookup import get_campaign, stale
+from conversations.services.campaigns.mapping import MappingField
 from conversations.services.campaigns.screening import Screen
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, missing
+from conversations.services.common.inputs import (
+    Input,
+    Upload,
+)
 from conversations.services.common.refusals import Invalid, Refusal
-from conversations.services.common.representations import Json
 from conversations.services.sending import addressing, notifications
 from conversations.services.spreadsheets import locales
 from conversations.services.templates.usage import sendable_layout
@@ -29,21 +34,32 @@ UNSENT = (State.WAITING, *CampaignRow.LEFT_OUT)
 IMPORT_LIFETIME = timedelta(hours=1)  # After it, the feeder clears away what a dead process left.
 
 
-def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_later: bool = False) -> Campaign:
-    if (template_name := arguments.text("template", 512)) is None or file is None:
-        raise missing("file" if template_name else "template")
-    request = notifications.Request(
-        "", template_name, arguments.text("language", 32), account_id=arguments.uuid("whatsapp_account_id")
-    )
+@dataclass(frozen=True)
+class NewCampaign(Input):
+    template: Annotated[str, MaxLen(512)]
+    file: Upload
+    """A CSV or Excel file."""
+    language: Annotated[str | None, MaxLen(32)] = None
+    whatsapp_account_id: UUID | None = None
+    name: Annotated[str, MaxLen(200)] = ""
+    mapping: MappingField = field(default_factory=dict)
+    sheet: Annotated[str | None, MaxLen(200)] = None
+    locale: Annotated[str, MaxLen(32)] = ""
+    """How a workbook's dates and numbers are written."""
+    skip_recent: bool = False
+    """Leave out the rows that `recent_count` counts."""
+
+
+def create(actor: Actor, new: NewCampaign, *, may_map_later: bool = False) -> Campaign:
+    request = addressing.NewNotification("", new.template, new.language, account_id=new.whatsapp_account_id)
     account, template = addressing.find_template(actor.tenant_id, request)
     sendable_layout(template, field="template")
     tenant, names = Tenant.objects.get(id=actor.tenant_id), mapping.value_names(template)
-    phone, wanted = mapping.read_wanted(arguments, names)
-    locale = arguments.text("locale", 32)
+    phone, wanted = mapping.read_wanted(new.mapping, names)
     table = tables.find_table(
-        file,
-        locales.named(locale) if locale else locales.of_country(tenant.country),
-        sheet_name=arguments.text("sheet", 200),
+        new.file,
+        locales.named(new.locale) if new.locale else locales.of_country(tenant.country),
+        sheet_name=new.sheet,
         phone_heading=phone if isinstance(phone, str) else "",
     )
     candidates = columns.phone_candidates(table.columns, tenant.country)
@@ -57,14 +73,14 @@ def create(actor: Actor, file: File | None, arguments: Arguments, *, may_map_lat
         tenant=tenant,
         account=account,
         template=template,
-        name=arguments.text("name", 200) or clean(PurePath(file.name or "").stem)[:200] or template.name,
+        name=new.name or clean(PurePath(new.file.name or "").stem)[:200] or template.name,
         sheet=table.sheet.name,
         headings=table.headings,
         phone_column=None if problem else chosen.phone_column,
         skipped_columns=skipped,
         sources=chosen.sources,
         components=template.components,
-        skip_recent=arguments.flag("skip_recent"),
+        skip_recent=new.skip_recent,
         look_at=clock.now() + IMPORT_LIFETIME,
     )
     with transaction() as changes:
@@ -100,7 +116,14 @@ def _store_rows(campaign: Campaign, table: tables.Table) -> None:
                 changes.set(changes.add(row), **verdict)
 
 
-def remap(actor: Actor, campaign_id: UUID, arguments: Arguments, *, version: str | None = None) -> Campaign:
+def remap(
+    actor: Actor,
+    campaign_id: UUID,
+    wanted: MappingField | None = None,
+    *,
+    skip_recent: bool | None = None,
+    version: str | None = None,
+) -> Campaign:
     """Also mends a scheduled or paused campaign whose template has changed. What was sent stays as it is."""
     with transaction() as changes:
         campaign = get_campaign(actor, campaign_id, version=version, lock=True)
@@ -108,10 +131,10 @@ def remap(actor: Actor, campaign_id: UUID, arguments: Arguments, *, version: str
             raise Refusal(
                 "not_a_draft", _("Only a draft, or a scheduled or paused campaign, can be changed.")
             )
-        if arguments.raw("skip_recent") is not None:
-            changes.set(campaign, skip_recent=arguments.flag("skip_recent"))
-        if arguments.raw("mapping") is not None or not _is_complete(campaign):
-            _set_columns(changes, campaign, arguments)
+        if skip_recent is not None:
+            changes.set(campaign, skip_recent=skip_recent)
+        if wanted is not None or not _is_complete(campaign):
+            _set_columns(changes, campaign, wanted or {})
         changes.set(campaign, screening_id=clock.new_id())
     _screen_again(campaign)
     return campaign
@@ -121,9 +144,9 @@ def _is_complete(campaign: Campaign) -> bool:
     return campaign.phone_column is not None and mapping.fits_template(campaign)
 
 
-def _set_columns(changes: Changes, campaign: Campaign, arguments: Arguments) -> None:
+def _set_columns(changes: Changes, campaign: Campaign, given: MappingField) -> None:
     names, headings = mapping.value_names(campaign.template), campaign.headings
-    phone, wanted = mapping.read_wanted(arguments, names)
+    phone, wanted = mapping.read_wanted(given, names)
     known = [campaign.phone_column] if phone is None and campaign.phone_column is not None else []
     chosen = mapping.choose(
         headings, names, phone, wanted, phone_columns=known, skipped=campaign.skipped_columns
@@ -175,11 +198,11 @@ def _leave_for_clearing(changes: Changes, campaign: Campaign) -> None:
     changes.set(campaign, status=Status.IMPORTING, look_at=clock.now())
 
 
-def send_test(actor: Actor, campaign_id: UUID, arguments: Arguments, *, version: str | None = None) -> Json:
+def send_test(
+    actor: Actor, campaign_id: UUID, to: str, *, version: str | None = None
+) -> notifications.Acceptance:
     """The first recipient's message, to another phone. It is no part of the campaign's results."""
     campaign = get_campaign(actor, campaign_id, version=version)
-    if (to := arguments.text("to", 64)) is None:
-        raise missing("to")
     controls.check_sendable(campaign)
     if not (first := rows.recipients(campaign, 1)):
         raise stale()

@@ -4,22 +4,24 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+from annotated_types import MaxLen
 from django.utils.translation import gettext as _
+from pydantic import Field, PlainValidator
 
 from conversations.models import Campaign, Template
 from conversations.services.campaigns.columns import heading_words
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import from_json_text, read
 from conversations.services.common.refusals import Invalid
 from conversations.services.spreadsheets.sheets import cell_at
 from conversations.services.spreadsheets.writing import unguarded
-from conversations.text import load_json
 from conversations.whatsapp.templates import Layout
 
 Part = int | str  # A column's index, or the same text for everyone
 Source = Part | list[Part]
 MAX_TEXT = 2000
+_EXAMPLE = '{"phone": "Celular", "parameters": {"1": "Nombre"}}'
 _COLUMN_IN_TEXT = re.compile(r"\{([^{}]+)\}")
 
 
@@ -78,20 +80,26 @@ def column_name(headings: list[str], column: int) -> str:
     return str(column + 1)
 
 
-def read_wanted(arguments: Arguments, names: list[str]) -> tuple[Any, dict[str, Any]]:
-    """The `mapping` argument: the phone's column, and the sources that it names."""
-    given = arguments.raw("mapping") or {}
-    try:
-        given = load_json(given) if isinstance(given, str) else given
-    except ValueError:
-        given = None
+def _mapping_field(given: Any) -> dict[str, Any]:
+    given = from_json_text(given or {})
     if not isinstance(given, dict) or not isinstance(given.get("parameters", []), list | dict):
-        example = '{"phone": "Celular", "parameters": {"1": "Nombre"}}'
-        raise Invalid("mapping", _("mapping must be a JSON object, such as %s.") % example)
+        raise Invalid("mapping", _("mapping must be a JSON object, such as %s.") % _EXAMPLE)
+    return given
+
+
+MappingField = Annotated[
+    dict[str, Any],
+    PlainValidator(_mapping_field, json_schema_input_type=dict[str, Any]),
+    Field(description=f"Columns by heading, such as `{_EXAMPLE}`."),
+]
+
+
+def read_wanted(given: MappingField, names: list[str]) -> tuple[Any, dict[str, Any]]:
+    """Returns the phone's column, and the source of each value that the mapping names."""
     wanted = given.get("parameters", {})
     if isinstance(wanted, list):
         wanted = {names[i] if i < len(names) else f"#{i + 1}": source for i, source in enumerate(wanted)}
-    wanted |= {name: source for name, source in given.items() if name not in ("phone", "parameters")}
+    wanted = wanted | {name: source for name, source in given.items() if name not in ("phone", "parameters")}
     if unknown := [name for name in wanted if name not in names]:
         raise Invalid("mapping", _("Not in the template: %s.") % ", ".join(unknown)[:200])
     return given.get("phone"), wanted
@@ -142,7 +150,7 @@ def _source(headings: list[str], wanted: Any) -> Source:
     if not isinstance(wanted, dict):
         return _column(headings, wanted)
     given = wanted.get("text", wanted.get("value"))
-    if (text := Arguments({"mapping": given}).text("mapping", MAX_TEXT)) is None:
+    if (text := read({"mapping": given}, "mapping", Annotated[str | None, MaxLen(MAX_TEXT)])) is None:
         raise Invalid("mapping", _("A fixed value cannot be empty."))
     return _joined(headings, text) if "text" in wanted else text
 

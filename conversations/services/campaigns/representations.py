@@ -1,15 +1,16 @@
-"""The JSON of campaigns and their rows."""
+"""The JSON of a campaign."""
 
 from contextlib import suppress
-from uuid import UUID
+from typing import Annotated, Any
+
+from typing_extensions import TypedDict
 
 from conversations.clock import on_wire
 from conversations.models import Campaign, CampaignRow
 from conversations.services.campaigns import daily_limit, lookup, mapping, progress, rows
-from conversations.services.common import cursors, representations
-from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
-from conversations.services.common.representations import Json
+from conversations.services.common import representations
+from conversations.services.common.representations import Id, Json, NotificationJson, Timestamp, about
+from conversations.services.common.schemas import OneOf
 from conversations.whatsapp.content import InvalidContent
 from conversations.whatsapp.templates import Layout
 
@@ -18,7 +19,22 @@ PREVIEW_ROWS = 20
 MAX_REJECTED_LISTED = 1000
 
 
-def summary_json(campaign: Campaign) -> Json:
+class CampaignSummaryJson(TypedDict):
+    id: Id
+    name: str
+    status: Annotated[str, OneOf(Status.values)]
+    whatsapp_account_id: Id
+    template_id: Id
+    template: str
+    language: str
+    recipient_count: int
+    created_at: Timestamp
+    starts_at: Timestamp | None
+    not_after: Timestamp | None
+    finished_at: Timestamp | None
+
+
+def summary_json(campaign: Campaign) -> CampaignSummaryJson:
     return {
         "id": str(campaign.id),
         "name": campaign.name,
@@ -35,13 +51,62 @@ def summary_json(campaign: Campaign) -> Json:
     }
 
 
-def list_campaigns(actor: Actor, arguments: Arguments) -> Json:
-    limit, cursor = arguments.limit(25, 100), arguments.text("cursor", 200)
-    page, next_cursor = cursors.page_by_id("campaigns", lookup.campaigns_of(actor), cursor, limit)
-    return {"campaigns": [summary_json(campaign) for campaign in page], "next_cursor": next_cursor}
+class WaitJson(TypedDict):
+    code: str
+    message: str
+    until: Timestamp | None
 
 
-def campaign_json(campaign: Campaign) -> Json:
+class ForecastJson(TypedDict):
+    limit: int
+    remaining: int
+    held: Annotated[int, about("Recipients who would have to wait.")]
+    until: Annotated[Timestamp, about("The earliest that the first of them could go.")]
+    outlasts_default: Annotated[bool, about("Some might still be waiting after three days.")]
+
+
+class SharedPhoneJson(TypedDict):
+    to: str
+    messages: int
+
+
+class RecipientJson(TypedDict):
+    row: int
+    to: str
+    parameters: list[str]
+
+
+class CampaignMessageJson(TypedDict):
+    row: int
+    to: str
+    payload: Json
+
+
+class RejectedRowJson(TypedDict):
+    row: int
+    code: str
+    reason: str
+
+
+class CampaignJson(CampaignSummaryJson):
+    version: Annotated[str, about("Changes with the status, times, columns, recipients and wording.")]
+    progress: Annotated[dict[str, int], about("Each recipient under one status.")]
+    totals: Annotated[dict[str, int], about("`sent`, `delivered` and `read`, each including the next.")]
+    waiting_for: WaitJson | None
+    daily_limit: Annotated[ForecastJson | None, about("For a draft that Meta's daily limit would hold back.")]
+    recent_count: Annotated[int, about("Recipients who got this message from a campaign in the last day.")]
+    skip_recent: bool
+    shared_phones: Annotated[list[SharedPhoneJson], about("Up to five that would get several messages.")]
+    test: Annotated[NotificationJson | None, about("The latest test.")]
+    columns: list[str]
+    mapping: Json | None
+    preview: list[RecipientJson]
+    messages: Annotated[list[CampaignMessageJson], about("The next four, or else the first that were sent.")]
+    rejected_counts: dict[str, int]
+    rejected: list[RejectedRowJson]
+
+
+def campaign_json(campaign: Campaign) -> CampaignJson:
     counts, recent_count = progress.counts(campaign), lookup.recent_count(campaign)
     waiting, test = progress.waiting(campaign), progress.latest_test(campaign)
     is_draft = campaign.status == Status.DRAFT
@@ -53,12 +118,12 @@ def campaign_json(campaign: Campaign) -> Json:
         "version": lookup.version_of(campaign, recent_count),
         "progress": counts.recipients,
         "totals": counts.totals,
-        "waiting_for": waiting and {**waiting._asdict(), "until": on_wire(waiting.until)},
-        "daily_limit": forecast and {**forecast._asdict(), "until": on_wire(forecast.until)},
+        "waiting_for": _with_time(waiting),
+        "daily_limit": _with_time(forecast),
         "recent_count": recent_count,
         "skip_recent": campaign.skip_recent,
         "shared_phones": [{"to": phone, "messages": count} for phone, count in shared],
-        "test": test and representations.notification_json(test),
+        "test": representations.notification_json(test) if test else None,
         "columns": campaign.headings,
         "mapping": _mapping_json(campaign),
         "preview": [
@@ -75,6 +140,10 @@ def campaign_json(campaign: Campaign) -> Json:
             for row in rows.first_of(campaign, CampaignRow.LEFT_OUT, listed)
         ],
     }
+
+
+def _with_time(wait: progress.Waiting | daily_limit.Forecast | None) -> Any:
+    return wait and {**wait._asdict(), "until": on_wire(wait.until)}
 
 
 def _mapping_json(campaign: Campaign) -> Json | None:
@@ -97,35 +166,11 @@ def first_messages(campaign: Campaign, limit: int = 4) -> list[tuple[CampaignRow
 
 
 def _filled_in(campaign: Campaign, waiting: list[CampaignRow]) -> list[tuple[CampaignRow, Json]]:
-    template, filled = campaign.template, []
+    template = campaign.template
+    filled: list[tuple[CampaignRow, Json]] = []
     layout = Layout(template.components, template.category)
     for row in waiting:
         with suppress(InvalidContent):  # A longer wording may no longer take this row's values.
             values = mapping.values_of(row.cells, campaign.sources)
             filled.append((row, layout.fill(template.name, template.language, values).payload))
     return filled
-
-
-def list_rows(actor: Actor, campaign_id: UUID, arguments: Arguments) -> Json:
-    campaign = lookup.get_campaign(actor, campaign_id)
-    status = rows.read_status(arguments, rows.LISTED)
-    limit, cursor = arguments.limit(100, 1000), arguments.text("cursor", 200)
-    after = cursors.decode("rows", cursor, rows.NUMBER_BOUND)[0] if cursor else 0
-    found = list(rows.with_status(campaign, status).filter(number__gt=after).order_by("number")[: limit + 1])
-    page = found[:limit]
-    return {
-        "rows": [_row_json(*pair) for pair in zip(page, progress.outcomes(campaign, page), strict=True)],
-        "next_cursor": cursors.encode("rows", page[-1].number) if len(found) > limit else None,
-    }
-
-
-def _row_json(row: CampaignRow, outcome: progress.Outcome) -> Json:
-    return {
-        "row": row.number,
-        "to": row.phone,
-        "cells": row.cells,
-        "status": outcome.status,
-        "reason": outcome.reason,
-        "error_code": outcome.error_code or None,
-        "notification_id": outcome.notification_id and str(outcome.notification_id),
-    }

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Annotated
 
 from django.db.models import Count, Min, Q, QuerySet
 
 from conversations.models import Campaign, CampaignRow
 from conversations.models.notifications import Status as Delivery
 from conversations.services.campaigns.mapping import values_of
-from conversations.services.common.arguments import Arguments, missing
-from conversations.services.sending.notifications import Request
+from conversations.services.common.schemas import OneOf
+from conversations.services.sending.notifications import NewNotification
 
 BATCH = 1000
 NUMBER_BOUND = 2**31  # Every row's number is below it.
 LISTED = ("failed", "unknown", "not_sent", "opted_out")
 State = CampaignRow.State
+ListedStatus = Annotated[str, OneOf(LISTED)]
 
 
 def in_batches(rows: QuerySet[CampaignRow]) -> Iterator[list[CampaignRow]]:
@@ -32,12 +34,6 @@ def first_of(campaign: Campaign, states: Sequence[str], limit: int) -> list[Camp
 
 def recipients(campaign: Campaign, limit: int) -> list[CampaignRow]:
     return first_of(campaign, CampaignRow.RECIPIENTS, limit)
-
-
-def read_status(arguments: Arguments, choices: Sequence[str]) -> str:
-    if (status := arguments.choice("status", choices)) is None:
-        raise missing("status")
-    return status
 
 
 def with_status(campaign: Campaign, status: str) -> QuerySet[CampaignRow]:
@@ -65,9 +61,11 @@ def shared_phones(campaign: Campaign, limit: int = 5) -> list[tuple[str, int]]:
     )
 
 
-def request_for(campaign: Campaign, row: CampaignRow, to: str, expires_at: datetime | None = None) -> Request:
+def request_for(
+    campaign: Campaign, row: CampaignRow, to: str, expires_at: datetime | None = None
+) -> NewNotification:
     values = values_of(row.cells, campaign.sources)
-    return Request(
+    return NewNotification(
         to,
         str(campaign.template_id),
         parameters=values,

@@ -3,12 +3,18 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.models import Conversation, Notification
 from conversations.models.notifications import Kind
 from conversations.services.common.refusals import Refusal
+
+
+def held_by_staff(now: Any) -> Q:
+    """The query form of `handled_by(...) == "human"`. `now` may be a slot of a prepared query."""
+    return Q(human_until__gt=now)
 
 
 def handled_by(conversation: Any, now: datetime) -> str | None:

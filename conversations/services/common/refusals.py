@@ -1,8 +1,19 @@
 """Why a request was turned down. Each interface presents a Refusal in its own way."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from django.utils.translation import gettext as _
+from typing_extensions import TypedDict
+
+
+class ErrorJson(TypedDict):
+    code: str
+    message: str
+    field: NotRequired[str]
+
+
+class Failure(TypedDict):
+    error: ErrorJson
 
 
 class Refusal(Exception):
@@ -14,9 +25,9 @@ class Refusal(Exception):
         super().__init__(message)
         self.code, self.message, self.field, self.details = code, message, field, details
 
-    def as_json(self) -> dict[str, Any]:
-        field = {"field": self.field} if self.field else {}
-        return {"code": self.code, "message": self.message, **field, **self.details}
+    def as_json(self) -> Failure:
+        details: Any = {"field": self.field, **self.details} if self.field else self.details
+        return {"error": {"code": self.code, "message": self.message, **details}}
 
 
 class Invalid(Refusal):
@@ -68,3 +79,7 @@ class StorageFailed(Refusal):
 def too_long(field: str, text: str, limit: int) -> Invalid:
     words = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
     return Invalid(field, words % {"name": field, "length": len(text), "limit": limit})
+
+
+def missing(field: str) -> Invalid:
+    return Invalid(field, _("%s is required.") % field)

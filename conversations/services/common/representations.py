@@ -1,32 +1,47 @@
-"""The JSON of each thing, the same in MCP, the API and events.
+"""The JSON of the things that several topics show. It is the same in MCP, the API and events.
 
-Conversations and messages are read by attribute, so a model and a row of a busy query both serve.
+Each TypedDict is checked against its builder by mypy, and gives the OpenAPI and MCP schemas.
+Conversations and messages are read by attribute, so a builder takes a model or a row of a prepared query.
 """
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, NotRequired
 from uuid import UUID
 
+from pydantic import Field, WithJsonSchema
+from typing_extensions import TypedDict
+
 from conversations.clock import on_wire
-from conversations.models import (
-    Attempt,
-    EventDelivery,
-    EventEndpoint,
-    MediaFile,
-    Notification,
-    Template,
-    WhatsAppAccount,
-)
+from conversations.models import Notification, WhatsAppAccount
+from conversations.models.notifications import Kind, Status
 from conversations.services.common import window
 from conversations.services.common.handling import handled_by
+from conversations.services.common.schemas import OneOf
 from conversations.whatsapp.errors import CAUSES
-from conversations.whatsapp.media_types import kind_of
-from conversations.whatsapp.templates import Layout
 
-Json = dict[str, Any]
+Json = Mapping[str, Any]
+Id = Annotated[str, WithJsonSchema({"type": "string", "format": "uuid"})]
+Timestamp = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
+DeliveryStatus = Annotated[str, OneOf(Status.values)]
 
 
-def window_json(conversation: Any, now: datetime) -> Json:
+def about(description: str) -> Any:
+    """Annotates a field of an answer with its description."""
+    return Field(description=description)
+
+
+class Page(TypedDict):
+    next_cursor: str | None
+
+
+class WindowJson(TypedDict):
+    window_open: bool
+    service_window_expires_at: Timestamp | None
+    updated_at: Timestamp
+
+
+def window_json(conversation: Any, now: datetime) -> WindowJson:
     return {
         "window_open": window.is_open(conversation, now),
         "service_window_expires_at": on_wire(window.closes_at(conversation)),
@@ -34,7 +49,18 @@ def window_json(conversation: Any, now: datetime) -> Json:
     }
 
 
-def conversation_json(conversation: Any, now: datetime) -> Json:
+class ConversationJson(WindowJson):
+    id: Id
+    customer_phone: Annotated[str | None, about("E.164. Null when Meta withholds it.")]
+    customer_name: str | None
+    whatsapp_account_id: Id
+    status: Annotated[str, OneOf(["open", "resolved"])]
+    handled_by: Annotated[str, OneOf(["ai", "human"])] | None
+    awaiting_reply: bool
+    scheduled_reply_at: Annotated[Timestamp | None, about("When the next scheduled reply is due.")]
+
+
+def conversation_json(conversation: Any, now: datetime) -> ConversationJson:
     return {
         "id": str(conversation.id),
         "customer_phone": conversation.customer_phone,
@@ -48,9 +74,41 @@ def conversation_json(conversation: Any, now: datetime) -> Json:
     }
 
 
-def message_json(message: Any, conversation_id: UUID, quoted_id: UUID | None = None) -> Json:
-    """An outbound message also has its notification's status, fallback_used and error fields."""
-    shape = {
+class SendErrorJson(TypedDict):
+    code: str
+    message: str
+    meta_code: NotRequired[int]
+    detail: NotRequired[str]
+
+
+def error_json(source: Any) -> SendErrorJson | None:
+    """`source` is a notification, an attempt, or a row with their error columns."""
+    if not source.error_code:
+        return None
+    error: SendErrorJson = {"code": source.error_code, "message": str(CAUSES[source.error_code].words)}
+    if source.error_meta_code is not None:
+        error["meta_code"] = source.error_meta_code
+    if source.error_detail:
+        error["detail"] = source.error_detail
+    return error
+
+
+class MessageJson(TypedDict):
+    id: Id
+    direction: Annotated[str, OneOf(["inbound", "outbound"])]
+    message_type: str
+    payload: Annotated[dict[str, Any], about("Text is in `body`. A file has a `download_path`.")]
+    occurred_at: Timestamp
+    reply_to_message_id: NotRequired[Id]
+    status: NotRequired[DeliveryStatus]
+    author: NotRequired[str]
+    error: NotRequired[SendErrorJson]
+    fallback_used: NotRequired[bool]
+
+
+def message_json(message: Any, conversation_id: UUID, quoted_id: UUID | None = None) -> MessageJson:
+    """An outbound message must also carry its notification's status, fallback_used and error columns."""
+    shown: MessageJson = {
         "id": str(message.id),
         "direction": message.direction,
         "message_type": message.message_type,
@@ -59,32 +117,38 @@ def message_json(message: Any, conversation_id: UUID, quoted_id: UUID | None = N
     }
     if message.media_id:
         path = f"/api/v1/whatsapp-conversations/{conversation_id}/messages/{message.id}/media"
-        shape["payload"] = {**message.payload, "download_path": path}
+        shown["payload"] = {**message.payload, "download_path": path}
     if quoted_id:
-        shape["reply_to_message_id"] = str(quoted_id)
+        shown["reply_to_message_id"] = str(quoted_id)
     if message.direction == "outbound":
-        shape["status"] = message.status or "sent"  # What the Business app sent has no notification.
-        shape["author"] = message.author
-        if message.error_code:
-            shape["error"] = error_json(message)
+        shown["status"] = message.status or "sent"  # What the Business app sent has no notification.
+        shown["author"] = message.author
+        if error := error_json(message):
+            shown["error"] = error
         if message.fallback_used:
-            shape["fallback_used"] = True
-    return shape
+            shown["fallback_used"] = True
+    return shown
 
 
-def error_json(source: Any) -> Json | None:
-    if not source.error_code:
-        return None
-    error: Json = {"code": source.error_code, "message": str(CAUSES[source.error_code].words)}
-    if source.error_meta_code is not None:
-        error["meta_code"] = source.error_meta_code
-    if source.error_detail:
-        error["detail"] = source.error_detail
-    return error
+class NotificationJson(TypedDict):
+    id: Id
+    notification_id: Id
+    conversation_id: Id
+    whatsapp_account_id: Id
+    to: str | None
+    kind: Annotated[str, OneOf(Kind.values)]
+    message_type: str
+    status: DeliveryStatus
+    error: SendErrorJson | None
+    fallback_used: bool
+    attempt_count: int
+    created_at: Timestamp
+    due_at: Timestamp | None
+    expires_at: Timestamp
 
 
-def notification_json(notification: Notification) -> Json:
-    """Needs its conversation and customer loaded."""
+def notification_json(notification: Notification) -> NotificationJson:
+    """Its conversation and customer should be loaded already."""
     return {
         "id": str(notification.pk),
         "notification_id": str(notification.pk),
@@ -103,33 +167,24 @@ def notification_json(notification: Notification) -> Json:
     }
 
 
-def attempt_json(attempt: Attempt) -> Json:
-    return {
-        "id": str(attempt.id),
-        "status": attempt.status,
-        "started_at": on_wire(attempt.started_at),
-        "wamid": attempt.wamid,
-        "error": error_json(attempt),
-    }
+class AccountJson(TypedDict):
+    id: Id
+    phone_number_id: str
+    waba_id: str
+    display_phone_number: str
+    verified_name: str
+    status: Annotated[str, OneOf(["active", "paused"])]
+    paused_at: Timestamp | None
+    error: SendErrorJson | None
+    quality_rating: str
+    throughput: int
+    daily_limit: int | None
+    notice: str
+    last_webhook_at: Timestamp | None
+    templates_synced_at: Timestamp | None
 
 
-def template_json(template: Template) -> Json:
-    layout = Layout(template.components, template.category)
-    shape = {
-        "id": str(template.id),
-        "name": template.name,
-        "language": template.language,
-        "status": template.status,
-        "category": template.category,
-        "waba_id": template.waba_id,
-        "text": "\n".join(filter(None, [layout.header, layout.body, layout.footer])),
-        "parameters": [{"name": p.name, "component": p.component, "type": p.type} for p in layout.parameters],
-        "sendable": template.status == Template.APPROVED and not layout.unsupported,
-    }
-    return {**shape, "unsupported": layout.unsupported} if layout.unsupported else shape
-
-
-def account_json(account: WhatsAppAccount) -> Json:
+def account_json(account: WhatsAppAccount) -> AccountJson:
     cause = CAUSES.get(account.pause_reason)
     return {
         "id": str(account.id),
@@ -146,47 +201,4 @@ def account_json(account: WhatsAppAccount) -> Json:
         "notice": account.notice,
         "last_webhook_at": on_wire(account.last_webhook_at),
         "templates_synced_at": on_wire(account.templates_synced_at),
-    }
-
-
-def upload_json(media: MediaFile) -> Json:
-    return {
-        "media_id": media.media_id,
-        "message_type": kind_of(media.mime_type),
-        "mime_type": media.mime_type,
-        "filename": media.filename,
-        "size": media.size,
-    }
-
-
-def event_json(event: Any) -> Json:
-    return {
-        "id": str(event.id),
-        "type": event.type,
-        "timestamp": on_wire(event.created_at),
-        "data": event.data,
-    }
-
-
-def endpoint_json(endpoint: EventEndpoint) -> Json:
-    return {
-        "id": str(endpoint.id),
-        "url": endpoint.url,
-        "description": endpoint.description,
-        "types": endpoint.types,
-        "created_at": on_wire(endpoint.created_at),
-        "failing_since": on_wire(endpoint.failing_since),
-        "last_error": endpoint.last_error or None,
-    }
-
-
-def delivery_json(delivery: EventDelivery) -> Json:
-    return {
-        "event_id": str(delivery.event_id),
-        "type": delivery.event.type,
-        "status": delivery.status,
-        "attempt_count": delivery.attempt_count,
-        "last_attempt_at": on_wire(delivery.last_attempt_at),
-        "next_attempt_at": on_wire(delivery.due_at),
-        "last_error": delivery.last_error or None,
     }

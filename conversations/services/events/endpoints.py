@@ -4,6 +4,7 @@ import base64
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,11 +18,13 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.encryption import seal
 from conversations.models import Event, EventDelivery, EventEndpoint
-from conversations.services.common import audit, cursors, representations
+from conversations.services.common import audit, cursors
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import PageQuery
 from conversations.services.common.refusals import Invalid, NotFound, Refusal
+from conversations.services.common.representations import Page
 from conversations.services.events.emit import queue_delivery
+from conversations.services.events.representations import DeliveryJson, EventDeliveryStatus, delivery_json
 from conversations.whatsapp.content import is_public_https_url
 
 MAX_ENDPOINTS = 20
@@ -50,8 +53,6 @@ def register_endpoint(
 ) -> EventEndpoint:
     """It gets the events from now on: those of `types`, or all. Show its `secret` once."""
     check_url(url)
-    if any(kind not in Event.Type.values for kind in types):
-        raise Invalid("types", _("types must be a list of: %s.") % ", ".join(Event.Type.values))
     with transaction():
         if endpoints_of(actor).count() >= MAX_ENDPOINTS:
             raise Refusal("too_many_endpoints", _("The limit is %d event endpoints.") % MAX_ENDPOINTS)
@@ -124,13 +125,18 @@ def _queue_again(endpoint: EventEndpoint, event_ids: list[UUID]) -> None:
                 queue_delivery(changes, endpoint.id, event_id)
 
 
-def list_deliveries(actor: Actor, endpoint_id: UUID, arguments: Arguments) -> representations.Json:
-    limit = arguments.limit(default=25, highest=100)
+@dataclass(frozen=True)
+class DeliveryQuery(PageQuery):
+    status: EventDeliveryStatus | None = None
+
+
+class DeliveryPage(Page):
+    deliveries: list[DeliveryJson]
+
+
+def list_deliveries(actor: Actor, endpoint_id: UUID, query: DeliveryQuery) -> DeliveryPage:
     deliveries = get_endpoint(actor, endpoint_id).deliveries.select_related("event").defer("event__data")
-    if status := arguments.choice("status", EventDelivery.Status.values):
-        deliveries = deliveries.filter(status=status)
-    page, next_cursor = cursors.page_by_id("d", deliveries, arguments.text("cursor", 200), limit)
-    return {
-        "deliveries": [representations.delivery_json(delivery) for delivery in page],
-        "next_cursor": next_cursor,
-    }
+    if query.status:
+        deliveries = deliveries.filter(status=query.status)
+    page, next_cursor = cursors.page_by_id("d", deliveries, query.cursor, query.limit)
+    return {"deliveries": [delivery_json(delivery) for delivery in page], "next_cursor": next_cursor}

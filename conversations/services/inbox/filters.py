@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import models
@@ -15,8 +15,9 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Message, Notification, Tenant, User
 from conversations.models.conversations import WAITING, WAITING_SINCE, Reason
 from conversations.services.common import window
-from conversations.services.common.arguments import Arguments
-from conversations.services.common.handling import handled_by
+from conversations.services.common.handling import handled_by, held_by_staff
+from conversations.services.common.inputs import Input, UserId
+from conversations.services.common.schemas import OneOf
 from conversations.services.inbox import search
 
 VIEWS = ("needs", "mine", "unassigned", "ai", "closing", "failed", "resolved", "all")
@@ -37,27 +38,12 @@ _tenant = Slot("tenant", models.UUIDField)
 
 
 @dataclass(frozen=True)
-class Selection:
-    view: str = "needs"
-    q: str = ""
+class Selection(Input):
+    view: Annotated[str, OneOf(VIEWS)] = "needs"
+    q: search.SearchText = ""
     number: UUID | None = None
     label: UUID | None = None
-    assignee: int | None = None
-
-    @classmethod
-    def read(cls, arguments: Arguments) -> "Selection":
-        return cls(
-            view=arguments.choice("view", VIEWS) or "needs",
-            q=arguments.text("q", 200) or "",
-            number=arguments.uuid("number"),
-            label=arguments.uuid("label"),
-            assignee=read_user_id(arguments, "assignee"),
-        )
-
-
-def read_user_id(arguments: Arguments, name: str) -> int | None:
-    number = arguments.number(name, 1, 2**53)
-    return None if number is None else int(number)
+    assignee: UserId | None = None
 
 
 def _condition(view: str) -> Q:
@@ -66,7 +52,7 @@ def _condition(view: str) -> Q:
         case "needs":
             return WAITING & (
                 Q(with_ai=False)
-                | Q(human_until__gt=now)
+                | held_by_staff(now)
                 | Q(awaiting_since__lte=Slot("patience_over", models.DateTimeField))
                 | Q(needs_person_since__isnull=False)
             )
@@ -75,8 +61,11 @@ def _condition(view: str) -> Q:
         case "unassigned":
             return Q(opened_at__isnull=False, assignee=None, with_ai=False)
         case "ai":
-            is_free = Q(human_until=None) | Q(human_until__lte=now)
-            return Q(with_ai=True, resolved_at=None) & is_free & ~Q(needs_person_reason=Reason.HANDOFF.value)
+            return (
+                Q(with_ai=True, resolved_at=None)
+                & ~held_by_staff(now)
+                & ~Q(needs_person_reason=Reason.HANDOFF.value)
+            )
         case "closing":  # But not each chat that an agent has answered and left open
             return Q(
                 opened_at__isnull=False,

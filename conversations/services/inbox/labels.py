@@ -4,18 +4,14 @@ from uuid import UUID
 
 from conversations.db.changes import retry_races, transaction
 from conversations.models import Label
-from conversations.models.conversations import MAX_LABEL
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, missing
 from conversations.services.events.emit import show_change
 from conversations.services.threads import access
 
 
 @retry_races
-def add_label(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None:
+def add_label(actor: Actor, conversation_id: UUID, name: str) -> None:
     """A name that the tenant does not have yet becomes a new label."""
-    if (name := arguments.text("name", MAX_LABEL)) is None:
-        raise missing("name")
     with transaction() as changes:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
         labels = Label.objects.filter(tenant_id=actor.tenant_id)
@@ -25,8 +21,8 @@ def add_label(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None
 
 
 @retry_races
-def remove_label(actor: Actor, conversation_id: UUID, arguments: Arguments) -> None:
+def remove_label(actor: Actor, conversation_id: UUID, label_id: UUID) -> None:
     with transaction() as changes:
         conversation = access.get_conversation(actor, conversation_id, lock=True)
-        conversation.labels.remove(*conversation.labels.filter(id=arguments.required_uuid("label")))
+        conversation.labels.remove(*conversation.labels.filter(id=label_id))
         show_change(changes, conversation)

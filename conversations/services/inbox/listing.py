@@ -1,8 +1,9 @@
 """Lists and describes conversations, for MCP and the API."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, NotRequired
 from uuid import UUID
 
 from django.db import models
@@ -11,11 +12,14 @@ from django.db.models import F, Q
 from conversations import clock
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation
-from conversations.services.auth import voice_calls
-from conversations.services.common import cursors, representations, window
+from conversations.services.common import cursors, window
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.handling import held_by_staff
+from conversations.services.common.inputs import PageQuery
+from conversations.services.common.representations import ConversationJson, Page, conversation_json
+from conversations.services.common.schemas import OneOf
 from conversations.services.inbox import search
+from conversations.services.templates.representations import FallbackTemplateJson
 from conversations.services.templates.usage import usable_fallbacks
 from conversations.services.threads import access
 
@@ -36,7 +40,7 @@ def _conditions() -> dict[str, Q]:
         "closed": Q(last_customer_at__lte=opened_after) | Q(last_customer_at=None),
         # After a failed reply it stays out until the customer writes, or an agent would retry for ever.
         "awaiting": Q(awaiting_since__isnull=False, last_customer_position__gte=F("failed_reply_position"))
-        & (Q(human_until=None) | Q(human_until__lte=Slot("now", models.DateTimeField))),
+        & ~held_by_staff(Slot("now", models.DateTimeField)),
         "caller": Q(customer__phone_key=Slot("phone_key")),
         "cursor": Q(recency__lte=recency) & (Q(recency__lt=recency) | Q(id__lt=Slot("id", models.UUIDField))),
     }
@@ -60,50 +64,60 @@ def _query(conditions: tuple[str, ...], lookups: tuple[str, ...]) -> Prepared[Co
     )
 
 
-def list_conversations(actor: Actor, arguments: Arguments) -> representations.Json:
-    now = clock.now()
-    limit = arguments.limit(default=25, highest=100)
-    conditions, values = _filters(actor, arguments, now)
-    terms = search.customer_terms(arguments.text("q", 200) or "")
+@dataclass(frozen=True)
+class ConversationQuery(PageQuery):
+    awaiting_reply: bool = False
+    window: Annotated[str, OneOf(["open", "closed", "all"])] = "all"
+    q: search.SearchText = ""
+    """Part of the customer's phone or name."""
+
+
+class ConversationPage(Page):
+    conversations: list[ConversationJson]
+
+
+class ConversationDetail(ConversationJson):
+    fallback_templates: NotRequired[list[FallbackTemplateJson]]
+
+
+def list_conversations(actor: Actor, query: ConversationQuery) -> ConversationPage:
+    now, limit = clock.now(), query.limit
+    conditions, values = _filters(actor, query, now)
+    terms = search.customer_terms(query.q)
     values |= {f"term{n}": term for n, (_, term) in enumerate(terms)}
-    query = _query(tuple(conditions), tuple(lookup for lookup, _ in terms))
-    rows = query.rows(limit + 1, tenant=actor.tenant_id, **values)
+    prepared = _query(tuple(conditions), tuple(lookup for lookup, _ in terms))
+    rows = prepared.rows(limit + 1, tenant=actor.tenant_id, **values)
     last = rows[limit - 1] if len(rows) > limit else None
-    page: representations.Json = {
-        "conversations": [representations.conversation_json(row, now) for row in rows[:limit]],
+    return {
+        "conversations": [conversation_json(row, now) for row in rows[:limit]],
         "next_cursor": cursors.encode("c", last.recency, last.id.int) if last else None,
     }
-    return (
-        page if actor.only_phone_key is None else page | voice_calls.narrowing_notice(actor, found=bool(rows))
-    )
 
 
-def _filters(actor: Actor, arguments: Arguments, now: datetime) -> tuple[list[str], dict[str, Any]]:
+def _filters(actor: Actor, query: ConversationQuery, now: datetime) -> tuple[list[str], dict[str, Any]]:
     opened_after = now - window.WINDOW
     values: dict[str, Any] = {
         "now": now,
         "opened_after": opened_after,
         "recent": clock.microseconds(opened_after),
     }
-    conditions = []
-    if (state := arguments.choice("window", ("open", "closed", "all"))) in ("open", "closed"):
-        conditions.append(str(state))
-    if arguments.flag("awaiting_reply"):
+    conditions = [] if query.window == "all" else [query.window]
+    if query.awaiting_reply:
         conditions.append("awaiting")
     if actor.only_phone_key is not None:
         conditions.append("caller")
         values["phone_key"] = actor.only_phone_key
-    if cursor := arguments.text("cursor", 200):
-        recency, last_id = cursors.decode("c", cursor, cursors.BIGINT, cursors.UUID_INT)
+    if query.cursor:
+        recency, last_id = cursors.decode("c", query.cursor, cursors.BIGINT, cursors.UUID_INT)
         conditions.append("cursor")
         values |= {"recency": recency, "id": UUID(int=last_id)}
     return conditions, values
 
 
-def describe_conversation(actor: Actor, conversation_id: UUID) -> representations.Json:
+def describe_conversation(actor: Actor, conversation_id: UUID) -> ConversationDetail:
     now = clock.now()
     conversation = access.get_conversation(actor, conversation_id)
-    shape = representations.conversation_json(conversation, now)
+    detail: ConversationDetail = {**conversation_json(conversation, now)}
     if not window.is_open(conversation, now + CLOSING_SOON):
-        shape["fallback_templates"] = usable_fallbacks(conversation)
-    return shape
+        detail["fallback_templates"] = usable_fallbacks(conversation)
+    return detail

@@ -1,8 +1,10 @@
 """Finds conversations by their customer's phone or name, or by what was written in them."""
 
 import re
+from typing import Annotated
 from uuid import UUID
 
+from annotated_types import MaxLen
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from conversations.models import Conversation, Message
@@ -14,6 +16,8 @@ MAX_WORDS = 8  # The first ones count
 # Keyboards differ in the apostrophes and quotes that they type, and WhatsApp's marks are not read out.
 _BETWEEN_WORDS = re.compile(r"""[\s'’‘ʼ`"“”«»*~]+""")
 _AROUND_A_WORD = "@,.;:¿?¡!()_"
+
+SearchText = Annotated[str, MaxLen(200)]
 
 
 def words_in(typed: str) -> list[str]:

@@ -1,16 +1,21 @@
 """Uploads a file to Meta, so that a message can name it, and keeps our own copy."""
 
+from dataclasses import dataclass
+from typing import Annotated
 from uuid import UUID
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
+from typing_extensions import TypedDict
 
 from conversations.db.changes import transaction
 from conversations.encryption import UnreadableSecret
 from conversations.models import MediaFile, WhatsAppAccount
 from conversations.services.common.actors import Actor
+from conversations.services.common.inputs import Input, Upload
 from conversations.services.common.refusals import Invalid, MetaFailed, StorageFailed, TooLarge
+from conversations.services.common.schemas import OneOf
 from conversations.services.threads import access
 from conversations.text import clean
 from conversations.whatsapp import media_types
@@ -19,8 +24,30 @@ from conversations.whatsapp.content import MAX_FILENAME, InvalidContent
 from conversations.whatsapp.media_types import KB, MB, MediaType
 
 
+@dataclass(frozen=True)
+class NewUpload(Input):
+    file: Upload
+
+
+class UploadJson(TypedDict):
+    media_id: str
+    message_type: Annotated[str, OneOf(media_types.MAX_BYTES)]
+    mime_type: str
+    filename: str
+    size: int | None
+
+
+def upload_json(media: MediaFile) -> UploadJson:
+    return {
+        "media_id": media.media_id,
+        "message_type": media_types.kind_of(media.mime_type),
+        "mime_type": media.mime_type,
+        "filename": media.filename,
+        "size": media.size,
+    }
+
+
 def upload_media(actor: Actor, conversation_id: UUID, file: File) -> MediaFile:
-    """`media_types.kind_of(result.mime_type)` is the message_type that sends it."""
     conversation = access.get_conversation(actor, conversation_id)
     account = WhatsAppAccount.objects.get(id=conversation.account_id)
     name = clean(file.name or "file")

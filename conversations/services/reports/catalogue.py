@@ -1,6 +1,5 @@
 """Every report, by name. Those that share a query are made together."""
 
-from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from conversations.services.common.actors import Actor
@@ -29,6 +28,6 @@ def report(name: str, period: Period) -> Table:
     return next(table for table in MAKERS[name](period) if table.name == name)
 
 
-def download(actor: Actor, name: str, period: Period) -> FileResponse:
+def export(actor: Actor, name: str, period: Period) -> exports.Export:
     rows = report(name, period).with_headings()
-    return exports.download(actor, period.tenant, f"{name} {period.first} {period.last}", rows)
+    return exports.export(actor, period.tenant, f"{name} {period.first} {period.last}", rows)

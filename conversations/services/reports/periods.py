@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from pydantic import Field
 
 from conversations import clock
 from conversations.models import Message, Tenant
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import (
+    Day,
+    Input,
+)
 from conversations.services.common.refusals import Invalid
 
 DAY = timedelta(days=1)
@@ -52,20 +57,17 @@ class Period:
         )
 
 
-def read_period(tenant: Tenant, arguments: Arguments) -> Period:
-    last = _day(arguments, "to") or clock.now().astimezone(ZoneInfo(tenant.time_zone)).date()
-    first = _day(arguments, "from") or last - DAY * (DEFAULT_DAYS - 1)
+@dataclass(frozen=True)
+class PeriodQuery(Input):
+    first: Annotated[Day | None, Field(alias="from")] = None
+    """By default, the range covers seven days."""
+    last: Annotated[Day | None, Field(alias="to")] = None
+    """By default, today."""
+
+
+def period_of(tenant: Tenant, query: PeriodQuery) -> Period:
+    last = query.last or clock.now().astimezone(ZoneInfo(tenant.time_zone)).date()
+    first = query.first or last - DAY * (DEFAULT_DAYS - 1)
     if not 0 <= (last - first).days < MAX_DAYS:
         raise Invalid("from", _("The range must run forwards, and cover at most %d days.") % MAX_DAYS)
     return Period(tenant, first, last)
-
-
-def _day(arguments: Arguments, name: str) -> date | None:
-    if (text := arguments.text(name, 32)) is None:
-        return None
-    try:
-        if 2000 <= (day := date.fromisoformat(text)).year < 3000:
-            return day
-    except ValueError:
-        pass
-    raise Invalid(name, _("%s must be a date, such as 2027-01-02.") % name)

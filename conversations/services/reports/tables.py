@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
-from conversations.services.common.representations import Json
+from typing_extensions import TypedDict
+
+from conversations.services.common.representations import Json, about
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,12 @@ class Column:
     label: str
     unit: Literal["text", "day", "count", "seconds", "percent", "money", "detail", "campaign"] = "count"
     charted: bool = False
+
+
+class TableJson(TypedDict):
+    name: str
+    rows: list[Json]
+    total: NotRequired[Annotated[Json, about("In the billing reports, the sum of the rows.")]]
 
 
 @dataclass(frozen=True)
@@ -34,14 +42,16 @@ class Table:
         yield [column.label + marks.get(column.unit, "") for column in self.columns]
         yield from self.rows
 
-    def as_json(self) -> Json:
+    def as_json(self) -> TableJson:
         keys = [column.key for column in self.columns]
 
         def named(row: list[Any]) -> Json:
             return dict(zip(keys, map(_on_wire, row), strict=True))
 
-        total = {"total": named(self.total)} if self.total else {}
-        return {"name": self.name, "rows": [named(row) for row in self.rows], **total}
+        table: TableJson = {"name": self.name, "rows": [named(row) for row in self.rows]}
+        if self.total:
+            table["total"] = named(self.total)
+        return table
 
 
 def largest_first(rows: list[list[Any]]) -> list[list[Any]]:

@@ -2,33 +2,43 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from typing import Annotated
 from uuid import UUID
 
+from annotated_types import MaxLen
 from django.db.models import Q
 from django.utils.translation import gettext as _
+from pydantic import Field
 
 from conversations import clock
 from conversations.models import Template, Tenant, WhatsAppAccount
-from conversations.services.common.arguments import Values
+from conversations.services.common.inputs import IdempotencyKey, Input, Time, Values
 from conversations.services.common.phones import parse_phone
 from conversations.services.common.refusals import Invalid
 from conversations.services.templates.listing import account_not_found
 from conversations.services.templates.usage import fill_template, template_not_found
 from conversations.whatsapp.content import Content
 
+PhoneText = Annotated[str, MaxLen(64)]
 
+
+# Stored idempotency keys hold a hash of these fields, so their names and order must not change.
 @dataclass(frozen=True)
-class Request:
-    to: str
-    template: str  # A name or a UUID
-    language: str | None = None
-    parameters: Values | None = None
-    account_id: UUID | None = None
-    send_at: datetime | None = None
-    expires_at: datetime | None = None
-    idempotency_key: str | None = None
+class NewNotification(Input):
+    to: PhoneText
+    """E.164, or a number of the tenant's country."""
+    template: Annotated[str, MaxLen(512)]
+    """A name or a UUID."""
+    language: Annotated[str | None, MaxLen(32)] = None
+    """Needed when the template has several."""
+    parameters: Values = field(default_factory=list)
+    account_id: Annotated[UUID | None, Field(alias="whatsapp_account_id")] = None
+    """Needed when the tenant has several numbers."""
+    send_at: Time | None = None
+    expires_at: Time | None = None
+    """By default, 24 hours after it is due."""
+    idempotency_key: IdempotencyKey = None
 
 
 @dataclass(frozen=True)
@@ -39,14 +49,14 @@ class Addressed:
     content: Content
 
 
-def find_template(tenant_id: UUID, request: Request) -> tuple[WhatsAppAccount, Template]:
+def find_template(tenant_id: UUID, request: NewNotification) -> tuple[WhatsAppAccount, Template]:
     return Addresser(tenant_id, [request]).find(request)
 
 
 class Addresser:
     """The tenant's numbers, and the templates that a batch names."""
 
-    def __init__(self, tenant_id: UUID, requests: Sequence[Request]) -> None:
+    def __init__(self, tenant_id: UUID, requests: Sequence[NewNotification]) -> None:
         self._country = Tenant.objects.values_list("country", flat=True).get(id=tenant_id)
         self._accounts = list(WhatsAppAccount.objects.filter(tenant_id=tenant_id))
         names, ids = {request.template.lower() for request in requests}, set()
@@ -58,16 +68,14 @@ class Addresser:
             for name in (template.name, str(template.id)):
                 self._templates.setdefault((template.waba_id, name), []).append(template)
 
-    def find(self, request: Request) -> tuple[WhatsAppAccount, Template]:
+    def find(self, request: NewNotification) -> tuple[WhatsAppAccount, Template]:
         account = self._account(request.account_id)
         return account, self._template(account, request)
 
-    def address(self, request: Request) -> Addressed:
+    def address(self, request: NewNotification) -> Addressed:
         phone = parse_phone(request.to, self._country)
         account, template = self.find(request)
-        content = fill_template(
-            template, request.parameters or [], field="template", values_field="parameters"
-        )
+        content = fill_template(template, request.parameters, field="template", values_field="parameters")
         if request.expires_at and request.expires_at <= max(clock.now(), request.send_at or clock.now()):
             raise Invalid("expires_at", _("expires_at must be later than now and than send_at."))
         return Addressed(account, phone, template, content)
@@ -82,7 +90,7 @@ class Addresser:
             )
         return found[0]
 
-    def _template(self, account: WhatsAppAccount, request: Request) -> Template:
+    def _template(self, account: WhatsAppAccount, request: NewNotification) -> Template:
         found = self._templates.get((account.waba_id, request.template.lower()), [])
         if request.language:
             found = [t for t in found if t.language.lower() == request.language.lower().replace("-", "_")]

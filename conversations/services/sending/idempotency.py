@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 import orjson
@@ -14,11 +14,11 @@ from conversations.db.changes import Changes, retry_races, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import IdempotencyKey
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 from conversations.services.common.representations import Json
 
-MAX_KEY_LENGTH = 255
+Answer = TypeVar("Answer", bound=Json)
+
 KEPT_FOR = timedelta(days=8)
 
 _by_key = Prepared(
@@ -34,7 +34,8 @@ class FirstAnswers:
         wanted = set(filter(None, keys))
         self._rows = {row.key: row for row in _by_key.objects(keys=wanted, tenant=tenant_id)}
 
-    def recall(self, key: str | None, request: Any) -> Json | None:
+    def recall(self, key: str | None, request: Any) -> Any:
+        """Returns the first answer to this request, or None if the key is new."""
         row = self._rows.get(key) if key else None
         if row is None:
             return None
@@ -52,9 +53,8 @@ class FirstAnswers:
 
 
 @retry_races
-def once(actor: Actor, arguments: Arguments, request: Any, action: Callable[[Changes], Json]) -> Json:
-    """Run the action in a transaction, unless the arguments' `idempotency_key` has its answer."""
-    key = arguments.text("idempotency_key", MAX_KEY_LENGTH)
+def once(actor: Actor, key: str | None, request: Any, action: Callable[[Changes], Answer]) -> Answer:
+    """Runs the action in a transaction, unless the key already has its answer."""
     try:
         with transaction() as changes:
             answers = FirstAnswers(actor.tenant_id, [key])

@@ -1,58 +1,109 @@
 """Lists and describes notifications, for the API."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Annotated, NotRequired
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from typing_extensions import TypedDict
 
 from conversations import clock
-from conversations.models import Notification
-from conversations.models.notifications import Kind, Status
-from conversations.services.common import cursors, representations
+from conversations.models import Attempt, Notification
+from conversations.models.notifications import PROGRESS, Kind, Status
+from conversations.services.common import cursors
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import PageQuery, Time
+from conversations.services.common.representations import (
+    DeliveryStatus,
+    Id,
+    NotificationJson,
+    Page,
+    SendErrorJson,
+    Timestamp,
+    error_json,
+    notification_json,
+)
+from conversations.services.common.schemas import OneOf
 from conversations.services.threads import access
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MICROSECOND = 2**55
 
 
-def list_notifications(actor: Actor, arguments: Arguments) -> representations.Json:
-    """Newest first."""
-    limit = arguments.limit(default=25, highest=100)
-    found = _filtered(actor, arguments).select_related("conversation__customer")
+@dataclass(frozen=True)
+class NotificationQuery(PageQuery):
+    status: DeliveryStatus | None = None
+    kind: Annotated[str, OneOf(Kind.values)] | None = None
+    conversation_id: UUID | None = None
+    since: Time | None = None
+    """Created at or after this time."""
+    until: Time | None = None
+    """Created before this time."""
+
+
+class NotificationPage(Page):
+    notifications: list[NotificationJson]
+
+
+def list_notifications(actor: Actor, query: NotificationQuery) -> NotificationPage:
+    """The newest come first."""
+    limit = query.limit
+    found = _filtered(actor, query).select_related("conversation__customer")
     page = list(found.order_by("-created_at", "-pk")[: limit + 1])
     last = page[limit - 1] if len(page) > limit else None
     return {
-        "notifications": [representations.notification_json(notification) for notification in page[:limit]],
-        "next_cursor": last and cursors.encode("n", clock.microseconds(last.created_at), last.pk.int),
+        "notifications": [notification_json(notification) for notification in page[:limit]],
+        "next_cursor": cursors.encode("n", clock.microseconds(last.created_at), last.pk.int)
+        if last
+        else None,
     }
 
 
-def _filtered(actor: Actor, arguments: Arguments) -> QuerySet[Notification]:
+def _filtered(actor: Actor, query: NotificationQuery) -> QuerySet[Notification]:
     conditions = {
-        "status": arguments.choice("status", Status.values),
-        "kind": arguments.choice("kind", Kind.values),
-        "created_at__gte": arguments.time("since"),
-        "created_at__lt": arguments.time("until"),
+        "status": query.status,
+        "kind": query.kind,
+        "created_at__gte": query.since,
+        "created_at__lt": query.until,
     }
-    if conversation_id := arguments.uuid("conversation_id"):
-        found = access.get_conversation(actor, conversation_id).notifications.all()
+    if query.conversation_id:
+        found = access.get_conversation(actor, query.conversation_id).notifications.all()
     else:
         found = Notification.objects.filter(tenant_id=actor.tenant_id)
     found = found.filter(**{name: value for name, value in conditions.items() if value})
-    if conditions["status"] == Status.PENDING:
+    if query.status == Status.PENDING:
         found = found.filter(queued=True)  # The same rows, by the queue's index
-    if cursor := arguments.text("cursor", 200):
-        microseconds, last_id = cursors.decode("n", cursor, _LAST_MICROSECOND, cursors.UUID_INT)
+    if query.cursor:
+        microseconds, last_id = cursors.decode("n", query.cursor, _LAST_MICROSECOND, cursors.UUID_INT)
         at = _EPOCH + timedelta(microseconds=microseconds)
         found = found.filter(Q(created_at__lt=at) | Q(pk__lt=UUID(int=last_id)), created_at__lte=at)
     return found
 
 
-def describe_notification(notification: Notification) -> representations.Json:
+class AttemptJson(TypedDict):
+    id: Id
+    status: Annotated[str, OneOf(PROGRESS)]
+    started_at: Timestamp
+    wamid: str | None
+    error: SendErrorJson | None
+
+
+class NotificationDetail(NotificationJson):
+    attempts: list[AttemptJson]
+    duplicate: NotRequired[bool]
+
+
+def describe_notification(notification: Notification) -> NotificationDetail:
     attempts = notification.attempts.order_by("started_at", "id")
+    return {**notification_json(notification), "attempts": [_attempt_json(attempt) for attempt in attempts]}
+
+
+def _attempt_json(attempt: Attempt) -> AttemptJson:
     return {
-        **representations.notification_json(notification),
-        "attempts": [representations.attempt_json(attempt) for attempt in attempts],
+        "id": str(attempt.id),
+        "status": attempt.status,
+        "started_at": clock.on_wire(attempt.started_at),
+        "wamid": attempt.wamid,
+        "error": error_json(attempt),
     }

@@ -1,22 +1,24 @@
 """Sends templates to phones, one or a thousand in the same number of queries."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, NotRequired, TypeVar
 from uuid import UUID
+
+from typing_extensions import TypedDict
 
 from conversations.db.changes import Changes, retry_races, transaction
 from conversations.models import Customer
 from conversations.models.notifications import Kind
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, missing
 from conversations.services.common.phones import phone_key
 from conversations.services.common.refusals import Refusal
-from conversations.services.common.representations import Json
+from conversations.services.common.representations import Id
+from conversations.services.common.schemas import OneOf
 from conversations.services.contacts.consent import Consents
 from conversations.services.contacts.identity import Directory
 from conversations.services.media.attachments import KnownMedia
-from conversations.services.sending.addressing import Addressed, Addresser, Request
-from conversations.services.sending.idempotency import MAX_KEY_LENGTH, FirstAnswers
+from conversations.services.sending.addressing import Addressed, Addresser, NewNotification
+from conversations.services.sending.idempotency import FirstAnswers
 from conversations.services.templates.usage import (
     needs_consent,
     template_obstacle,
@@ -28,23 +30,15 @@ from conversations.whatsapp.incoming import Person
 T = TypeVar("T")
 
 
-def read_request(arguments: Arguments) -> Request:
-    to, template = arguments.text("to", 64), arguments.text("template", 512)
-    if not to or not template:
-        raise missing("template" if to else "to")
-    return Request(
-        to=to,
-        template=template,
-        language=arguments.text("language", 32),
-        parameters=arguments.values("parameters"),
-        account_id=arguments.uuid("whatsapp_account_id"),
-        send_at=arguments.time("send_at"),
-        expires_at=arguments.time("expires_at"),
-        idempotency_key=arguments.text("idempotency_key", MAX_KEY_LENGTH),
-    )
+class Acceptance(TypedDict):
+    notification_id: Id
+    status: Annotated[str, OneOf(["pending", "scheduled"])]
+    conversation_id: Id
+    to: str
+    duplicate: NotRequired[bool]
 
 
-def notify(actor: Actor, request: Request) -> Json:
+def notify(actor: Actor, request: NewNotification) -> Acceptance:
     (result,) = notify_many(actor, [request])
     if isinstance(result, Refusal):
         raise result
@@ -52,7 +46,7 @@ def notify(actor: Actor, request: Request) -> Json:
 
 
 @retry_races
-def start_conversation(actor: Actor, request: Request) -> Json:
+def start_conversation(actor: Actor, request: NewNotification) -> Acceptance:
     """A person writes first, and so owns and holds the conversation."""
     with transaction() as changes:
         (result,) = queue_many(changes, actor, [request], Kind.NOTIFICATION)
@@ -66,17 +60,17 @@ def start_conversation(actor: Actor, request: Request) -> Json:
 
 
 @retry_races
-def notify_many(actor: Actor, requests: Sequence[Request]) -> list[Json | Refusal]:
+def notify_many(actor: Actor, requests: Sequence[NewNotification]) -> list[Acceptance | Refusal]:
     with transaction() as changes:
         return queue_many(changes, actor, requests, Kind.NOTIFICATION)
 
 
 def queue_many(
-    changes: Changes, actor: Actor, requests: Sequence[Request], kind: Kind, **fields: Any
-) -> list[Json | Refusal]:
+    changes: Changes, actor: Actor, requests: Sequence[NewNotification], kind: Kind, **fields: Any
+) -> list[Acceptance | Refusal]:
     """For each request, its acceptance or its refusal. A refusal harms no other request."""
     addresser = Addresser(actor.tenant_id, requests)
-    addressed = [_or_refusal(addresser.address, request) for request in requests]
+    addressed = [or_refusal(addresser.address, request) for request in requests]
     valid = [item for item in addressed if isinstance(item, Addressed)]
     directory = Directory(changes, [(item.account, Person(item.phone)) for item in valid])
     answers = FirstAnswers(actor.tenant_id, [request.idempotency_key for request in requests])
@@ -91,7 +85,7 @@ def queue_many(
     checked = [] if kind == Kind.CAMPAIGN else valid
     consents = Consents([customer_of(item) for item in checked if needs_consent(item.template)])
 
-    def accept(request: Request, item: Addressed | Refusal) -> Json:
+    def accept(request: NewNotification, item: Addressed | Refusal) -> Acceptance:
         if first := answers.recall(request.idempotency_key, request):
             return first
         if isinstance(item, Refusal):
@@ -104,7 +98,7 @@ def queue_many(
         notification = outbox.create(
             changes, conversation, content, actor, kind, media_file_id=media_file_id, **times, **fields
         )
-        answer = {
+        answer: Acceptance = {
             "notification_id": str(notification.pk),
             "status": str(notification.status),
             "conversation_id": str(conversation.id),
@@ -113,10 +107,10 @@ def queue_many(
         answers.remember(changes, request.idempotency_key, request, answer)
         return answer
 
-    return [_or_refusal(accept, request, item) for request, item in zip(requests, addressed, strict=True)]
+    return [or_refusal(accept, request, item) for request, item in zip(requests, addressed, strict=True)]
 
 
-def _or_refusal(action: Callable[..., T], *args: object) -> T | Refusal:
+def or_refusal(action: Callable[..., T], *args: object) -> T | Refusal:
     try:
         return action(*args)
     except Refusal as refusal:

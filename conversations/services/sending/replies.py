@@ -12,13 +12,13 @@ from conversations.models import Conversation, Template
 from conversations.models.notifications import Kind
 from conversations.services.common import handling, window
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, Values
+from conversations.services.common.inputs import Values
 from conversations.services.common.refusals import Invalid, Refusal
-from conversations.services.common.representations import Json
 from conversations.services.contacts import consent
 from conversations.services.media.attachments import attach_media
 from conversations.services.sending import idempotency, quoting
-from conversations.services.sending.reply_content import MAX_TEXT, content_is_missing, read_content
+from conversations.services.sending.reply_content import build_content, content_is_missing
+from conversations.services.sending.reply_fields import AcceptedReply, NewReply
 from conversations.services.templates.usage import (
     fill_template,
     get_template,
@@ -32,7 +32,7 @@ from conversations.whatsapp.errors import CAUSES
 
 @dataclass(frozen=True)
 class Reply:
-    """What makes two requests the same, for an idempotency key."""
+    """What makes two requests the same for an idempotency key. Stored keys hold a hash of these fields."""
 
     conversation_id: UUID
     content: Content | None
@@ -45,50 +45,45 @@ class Reply:
     handoff_note: str | None
 
 
-def reply(actor: Actor, conversation_id: UUID, arguments: Arguments) -> Json:
-    template_id, handoff = arguments.uuid("fallback_template_id"), arguments.flag("handoff")
-    if arguments.raw("handoff_note") and arguments.raw("handoff") is None:
+def reply(actor: Actor, conversation_id: UUID, fields: NewReply) -> AcceptedReply:
+    if fields.handoff_note and fields.handoff is None:
         raise Invalid("handoff", _("handoff_note is kept only with handoff set to true."))
     request = Reply(
         conversation_id=conversation_id,
-        content=read_content(arguments),
-        reply_to_message_id=arguments.uuid("reply_to_message_id"),
-        fallback_template_id=template_id,
-        fallback_values=arguments.values("fallback_parameters") if template_id else [],
-        send_when_reopened=arguments.flag("send_when_reopened"),
-        send_at=arguments.time("send_at"),
-        handoff=handoff,
-        handoff_note=arguments.text("handoff_note", MAX_TEXT) if handoff else None,
+        content=build_content(fields),
+        reply_to_message_id=fields.reply_to_message_id,
+        fallback_template_id=fields.fallback_template_id,
+        fallback_values=fields.fallback_parameters,
+        send_when_reopened=fields.send_when_reopened,
+        send_at=fields.send_at,
+        handoff=bool(fields.handoff),
+        handoff_note=fields.handoff_note if fields.handoff else None,
     )
     return idempotency.once(
-        actor, arguments, request, lambda changes: _act(changes, actor, request, arguments)
+        actor, fields.idempotency_key, request, lambda changes: _act(changes, actor, request, fields)
     )
 
 
-def _act(changes: Changes, actor: Actor, request: Reply, arguments: Arguments) -> Json:
+def _act(changes: Changes, actor: Actor, request: Reply, fields: NewReply) -> AcceptedReply:
     conversation = access.get_conversation(actor, request.conversation_id, lock=True)
-    is_closed = not window.is_open(conversation, clock.now())
-    template_goes = is_closed and not request.send_at
-    if request.content or (request.fallback_template_id and template_goes):
+    needs_template = not window.is_open(conversation, clock.now()) and not request.send_at
+    if request.content or (request.fallback_template_id and needs_template):
         if actor.user is None:
             handling.refuse_agent_while_human(conversation)
-        freshness.refuse_new_messages(actor, conversation, arguments.uuid("last_message_id"))
+        freshness.refuse_new_messages(actor, conversation, fields.last_message_id)
         answer = _accept(changes, actor, conversation, request)
     elif request.handoff:
         answer = {"status": "handed_off"}
     else:
-        raise (
-            window_closed(conversation)
-            if is_closed and not request.send_at
-            else content_is_missing(arguments)
-        )
+        raise window_closed(conversation) if needs_template else content_is_missing(fields.message_type)
     if request.handoff:
         transitions.hand_off(changes, conversation, actor, request.handoff_note)
-        answer |= {"handed_off": True} if "notification_id" in answer else {}
+        if "notification_id" in answer:
+            answer["handed_off"] = True
     return answer
 
 
-def _accept(changes: Changes, actor: Actor, conversation: Conversation, request: Reply) -> Json:
+def _accept(changes: Changes, actor: Actor, conversation: Conversation, request: Reply) -> AcceptedReply:
     now = clock.now()
     sends_at = max(now, request.send_at or now)
     is_closed = not window.is_open(conversation, sends_at)
@@ -118,7 +113,7 @@ def _accept(changes: Changes, actor: Actor, conversation: Conversation, request:
         fallback_used=request.content is None,
         send_when_reopened=request.send_when_reopened and fallback is not None,
     )
-    answer: Json = {"notification_id": str(notification.pk), "status": str(notification.status)}
+    answer: AcceptedReply = {"notification_id": str(notification.pk), "status": str(notification.status)}
     if fallback and is_closed and sends_at == now:
         answer |= {"fallback_used": True, "body": fallback.payload.get("body", "")}
         if request.content and (held := outbox.use_fallback(changes, notification)):

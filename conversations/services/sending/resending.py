@@ -34,7 +34,7 @@ def resend(actor: Actor, notification_id: UUID) -> Notification:
     with transaction() as changes:
         notification = access.get_notification(actor, notification_id, lock=True)
         conversation = notification.conversation
-        if notification.status not in statuses.FAILED_OR_UNKNOWN:
+        if not statuses.can_resend(notification):
             raise Refusal("not_resendable", _("Only a failed or unknown message can be resent."))
         changes.set(notification, window_refused_at=None)
         if window.shuts_out(notification, clock.now()) and not notification.fallback:

@@ -17,7 +17,7 @@ from conversations.models import Conversation, Notification
 from conversations.models.notifications import Kind, Status
 from conversations.services.common import window
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments, Values
+from conversations.services.common.inputs import Values
 from conversations.services.common.refusals import Invalid
 from conversations.services.common.representations import Json
 from conversations.services.media.attachments import attach_media
@@ -53,7 +53,7 @@ def send(actor: Actor, conversation_id: UUID, answer: Answer, *, seen: int, key:
 
     # The key stands for one press of Send, whichever template two tabs went on to choose for it.
     request = {"parts": answer.parts, "quoted_id": answer.quoted_id}
-    return idempotency.once(actor, Arguments({"idempotency_key": key}), request, accept)
+    return idempotency.once(actor, key, request, accept)
 
 
 def _accept(

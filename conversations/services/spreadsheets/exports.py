@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any, NamedTuple
 
-from django.http import FileResponse
 from django.utils.text import slugify
 
 from conversations.models import Tenant
@@ -13,7 +12,12 @@ from conversations.services.common.actors import Actor
 from conversations.services.spreadsheets.writing import as_csv
 
 
-def download(actor: Actor, tenant: Tenant, name: str, rows: Iterable[Sequence[Any]]) -> FileResponse:
+class Export(NamedTuple):
+    filename: str
+    file: IO[bytes]
+
+
+def export(actor: Actor, tenant: Tenant, name: str, rows: Iterable[Sequence[Any]]) -> Export:
     # Written out first: a slow download then holds no query open, and a fault is not a short file.
     file = SpooledTemporaryFile(max_size=1 << 20)  # noqa: SIM115 - the response closes it
     for chunk in as_csv(rows, tenant.country):
@@ -21,4 +25,4 @@ def download(actor: Actor, tenant: Tenant, name: str, rows: Iterable[Sequence[An
     file.seek(0)
     filename = f"{slugify(name)[:100]}.csv"
     audit.record(audit.Action.EXPORTED, tenant_id=tenant.id, by=actor, detail=filename)
-    return FileResponse(file, as_attachment=True, filename=filename, content_type="text/csv; charset=utf-8")
+    return Export(filename, file)

@@ -10,10 +10,15 @@ from django.utils.translation import gettext as _
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Customer, Template, WhatsAppAccount
 from conversations.models.notifications import Kind
-from conversations.services.common import representations
-from conversations.services.common.arguments import Values
+from conversations.services.common.inputs import Values
 from conversations.services.common.refusals import Invalid, NotFound, Refusal
 from conversations.services.contacts import consent
+from conversations.services.templates.representations import (
+    FallbackTemplateJson,
+    TemplateJson,
+    as_fallback,
+    template_json,
+)
 from conversations.whatsapp.content import Content, InvalidContent
 from conversations.whatsapp.templates import Layout
 
@@ -89,17 +94,15 @@ def template_obstacle(
     return None
 
 
-def usable_templates(customer: Customer, limit: int) -> Iterator[representations.Json]:
+def usable_templates(customer: Customer, limit: int) -> Iterator[TemplateJson]:
     """Those that can go to this customer, among the first `limit` approved ones."""
     consents = consent.Consents([customer])
     approved = _approved.objects(limit, tenant=customer.tenant_id, account=customer.account_id)
-    allowed = (
-        representations.template_json(t) for t in approved if not template_obstacle(t, customer, consents)
-    )
-    return (shape for shape in allowed if shape["sendable"])
+    allowed = (template_json(t) for t in approved if not template_obstacle(t, customer, consents))
+    return (template for template in allowed if template["sendable"])
 
 
-def usable_fallbacks(conversation: Conversation) -> list[representations.Json]:
+def usable_fallbacks(conversation: Conversation) -> list[FallbackTemplateJson]:
     # More are read than listed, as some may be unusable; a WABA can hold thousands.
     usable = islice(usable_templates(conversation.customer, 200), MAX_FALLBACKS_LISTED)
-    return [{key: shape[key] for key in ("id", "name", "language", "text", "parameters")} for shape in usable]
+    return [as_fallback(template) for template in usable]

@@ -1,8 +1,9 @@
 """A conversation's messages as programs see them."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any, NotRequired
 from uuid import UUID
 
 from django.db import models
@@ -13,7 +14,8 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.models import Attempt, Conversation, Message
 from conversations.services.common import cursors, representations
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
+from conversations.services.common.inputs import Between, PageQuery
+from conversations.services.common.representations import Id, MessageJson, Page, WindowJson, about
 from conversations.services.threads import access
 
 _LAST_SECOND = 2**35
@@ -50,16 +52,26 @@ _sent_by_wamid = Prepared(
 )
 
 
-def list_messages(actor: Actor, conversation_id: UUID, arguments: Arguments) -> representations.Json:
-    limit = arguments.limit(default=100, highest=500)
+@dataclass(frozen=True)
+class MessageQuery(PageQuery):
+    limit: Annotated[int, Between(1, 500)] = 100
+
+
+class MessagePage(Page, WindowJson):
+    messages: list[MessageJson]
+    last_message_id: NotRequired[Annotated[Id, about("On the first page only. Pass it to a reply.")]]
+
+
+def list_messages(actor: Actor, conversation_id: UUID, query: MessageQuery) -> MessagePage:
+    limit, cursor = query.limit, query.cursor
     conversation = access.get_conversation(actor, conversation_id)
-    if cursor := arguments.text("cursor", 200):
+    if cursor:
         at, position = read_cursor(cursor)
         rows = _older.rows(limit + 1, conversation=conversation.id, at=at, position=position)
     else:
         rows = _newest.rows(limit + 1, conversation=conversation.id)
     last = rows[limit - 1] if len(rows) > limit else None
-    page = {
+    page: MessagePage = {
         "messages": _as_json(conversation, rows[:limit]),
         **representations.window_json(conversation, clock.now()),
         "next_cursor": cursor_at(last) if last else None,
@@ -79,7 +91,7 @@ def read_cursor(cursor: str) -> tuple[datetime, int]:
     return datetime.fromtimestamp(second, UTC), position
 
 
-def received_since(conversation: Conversation, position: int, limit: int) -> list[representations.Json]:
+def received_since(conversation: Conversation, position: int, limit: int) -> list[MessageJson]:
     """Last to arrive first."""
     received = _history(conversation.id, Q(position__gt=position, direction="inbound"))
     return _as_json(conversation, list(received.order_by("-position")[:limit]))
@@ -94,7 +106,7 @@ def quoted_ids(messages: Iterable[Any]) -> dict[tuple[UUID, str], UUID]:
     return {(conversation_id, wamid): message_id for conversation_id, wamid, message_id in found}
 
 
-def _as_json(conversation: Conversation, rows: list[Any]) -> list[representations.Json]:
+def _as_json(conversation: Conversation, rows: list[Any]) -> list[MessageJson]:
     quoted = quoted_ids(rows)
     return [
         representations.message_json(

@@ -21,6 +21,10 @@ def can_cancel(notification: Notification) -> bool:
     return notification.status in UNSENT and notification.call_deadline is None
 
 
+def can_resend(notification: Notification) -> bool:
+    return notification.status in FAILED_OR_UNKNOWN
+
+
 def record(changes: Changes, notification: Notification, status: str, failure: Failure | None = None) -> None:
     before = notification.status
     changes.set(notification, status=status, queued=status == Status.PENDING, call_deadline=None)

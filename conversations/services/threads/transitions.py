@@ -21,6 +21,7 @@ from conversations.services.common import representations
 from conversations.services.common.actors import Actor
 from conversations.services.common.handling import handled_by
 from conversations.services.events.emit import alert_staff, emit, show_change
+from conversations.services.events.representations import EventConversationJson
 from conversations.services.threads import statuses, waiting
 from conversations.services.threads.messages import action_entries, add_action, add_internal
 
@@ -317,10 +318,10 @@ def _transition(changes: Changes, conversation: Conversation) -> Iterator[None]:
 
 
 def _emit(changes: Changes, conversation: Conversation, kind: Event.Type, **more: Any) -> None:
-    shape = representations.conversation_json(conversation, clock.now())
+    shown: EventConversationJson = {**representations.conversation_json(conversation, clock.now())}
     if kind == Event.Type.CONVERSATION_ASSIGNED:
-        shape["assignee"] = conversation.assignee.email if conversation.assignee else None
-    emit(changes, kind, conversation.tenant_id, {"conversation": shape, **more}, conversation.id)
+        shown["assignee"] = conversation.assignee.email if conversation.assignee else None
+    emit(changes, kind, conversation.tenant_id, {"conversation": shown, **more}, conversation.id)
 
 
 def _need_person(

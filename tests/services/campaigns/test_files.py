@@ -10,7 +10,6 @@ from conversations.models import Campaign, CampaignRow
 from conversations.services.campaigns import downloads, drafts
 from conversations.services.campaigns.phone_cells import read_phone
 from conversations.services.common.actors import Actor
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 from conversations.services.spreadsheets import sheets
 from conversations.services.spreadsheets.writing import as_csv
@@ -218,7 +217,7 @@ def test_a_file_with_no_headings_loses_no_row(shop):
 def test_mapping_again_judges_every_row_again(shop):
     campaign = draft(shop, "cel,nombre,apodo\n0990000001,,Anita\n0990000001,Ana,\n0990000002,Eva,Evita")
     assert list(rejected(campaign)) == [2]
-    drafts.remap(Actor(shop.tenant.id), campaign.id, Arguments({"mapping": {"parameters": ["apodo"]}}))
+    drafts.remap(Actor(shop.tenant.id), campaign.id, {"parameters": ["apodo"]})
     assert [name for _, name in recipients(campaign)] == ["Anita", "Evita"]
     assert list(rejected(campaign)) == [3]
 

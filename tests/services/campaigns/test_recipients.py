@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from conversations import clock
 from conversations.services.campaigns import controls, downloads, drafts
 from conversations.services.campaigns.phone_cells import read_phone
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 from conversations.services.privacy import erasure, person_search
 from conversations.services.spreadsheets.writing import as_csv
@@ -84,7 +83,7 @@ def test_a_file_that_was_just_sent_is_noticed_and_can_be_left_out(world, shop, o
     assert shown(draft(shop, people(4), "promocion"))["recent_count"] == 0
     assert shown(draft(other_shop, people(4)))["recent_count"] == 0
 
-    drafts.remap(shop.agent, again.id, Arguments({"skip_recent": True}))
+    drafts.remap(shop.agent, again.id, skip_recent=True)
     assert [name for _, name in recipients(again)] == ["Cliente 1", "Cliente 5", "Otro mensaje"]
     assert draft(shop, people(4), skip_recent="true").recipient_count == 1
     controls.cancel(shop.agent, first.id)
@@ -123,7 +122,7 @@ def test_neither_numbering_nor_a_phone_fills_a_value_unasked(shop):
         ("Teléfono fijo", "022345678"),
     ):
         campaign = draft(shop, f"{heading},Nombre,Celular\n{cell},Ana,0990000001")
-        drafts.remap(shop.agent, campaign.id, Arguments({"mapping": {"phone": "Celular"}}))
+        drafts.remap(shop.agent, campaign.id, {"phone": "Celular"})
         assert recipients(campaign) == [(ANA, "Ana")], heading
     assert recipients(draft(shop, "Lista,Nombre,Cel\n1,Ana,0990000001\n2,Eva,0990000002"))[0] == (ANA, "Ana")
     assert recipients(draft(shop, "N°,Nombre,Cel\nEnero\n1,Ana,0990000001")) == [(ANA, "Ana")]

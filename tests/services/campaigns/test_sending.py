@@ -9,7 +9,6 @@ from django.test.utils import CaptureQueriesContext
 from conversations import clock
 from conversations.models import Campaign, CampaignRow, Notification, Template
 from conversations.services.campaigns import controls, drafts, feeder, lookup
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import NotFound, Refusal
 from conversations.services.sending import notifications
 from tests.support.campaigns import draft, feed, people, progress, reached, run, set_number, shown, started
@@ -155,7 +154,9 @@ def test_a_paused_template_pauses_the_campaign_and_burns_no_row(world, shop):
 
 def test_campaigns_and_notifications_share_the_daily_limit(world, shop):
     set_number(shop, daily_limit=5)
-    notifications.notify(shop.agent, notifications.Request("0990000099", "seguimiento", parameters=["A"]))
+    notifications.notify(
+        shop.agent, notifications.NewNotification("0990000099", "seguimiento", parameters=["A"])
+    )
     first, second = started(shop, 3), started(shop, 3, first=11)
     run(world)
     assert reached(shop).total() == 5
@@ -178,7 +179,7 @@ def test_a_paused_number_is_given_one_message_to_probe_with(shop):
 
 def test_a_test_goes_to_the_tester_and_is_no_part_of_the_results(world, shop):
     campaign = draft(shop, people(2))
-    drafts.send_test(shop.add_staff(), campaign.id, Arguments({"to": "0990000077"}))
+    drafts.send_test(shop.add_staff(), campaign.id, "0990000077")
     run(world)
     assert reached(shop) == {"77": 1}
     assert "Cliente 1" in str(shop.delivered())

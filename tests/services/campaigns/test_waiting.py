@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from conversations import clock
 from conversations.models import Notification, Template, WhatsAppAccount
 from conversations.services.campaigns import controls, drafts, resending
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 from conversations.services.numbers import number_health
 from tests.support.campaigns import (
@@ -36,7 +35,7 @@ def state(campaign):
 
 
 def resend(shop, campaign, status):
-    resending.resend(shop.agent, campaign.id, Arguments({"status": status}))
+    resending.resend(shop.agent, campaign.id, resending.RowChoice(status))
 
 
 def test_a_template_that_meta_pauses_and_reinstates_costs_no_row(world, shop):
@@ -224,7 +223,7 @@ def test_a_scheduled_campaign_whose_template_gains_a_value_can_be_mended(world, 
     controls.start(shop.agent, campaign.id, clock.now() + timedelta(hours=1))
     set_wording(shop, "Hola {{1}}, te esperamos a las {{2}}.")
     assert state(campaign) == ("scheduled", "template")
-    drafts.remap(shop.agent, campaign.id, Arguments({"mapping": {"2": "hora"}}))
+    drafts.remap(shop.agent, campaign.id, {"2": "hora"})
     assert state(campaign) == ("scheduled", None)
     controls.start(shop.agent, campaign.id, clock.now())
     run(world)
@@ -244,8 +243,8 @@ def test_mending_midway_changes_only_what_has_not_gone(world, shop):
     with pytest.raises(Refusal, match="Set the columns again"):
         controls.start(shop.agent, campaign.id)
     with pytest.raises(Refusal, match="cannot change"):
-        drafts.remap(shop.agent, campaign.id, Arguments({"mapping": {"phone": "hora", "parameters": [1, 1]}}))
-    drafts.remap(shop.agent, campaign.id, Arguments({"mapping": {"2": "hora"}}))
+        drafts.remap(shop.agent, campaign.id, {"phone": "hora", "parameters": [1, 1]})
+    drafts.remap(shop.agent, campaign.id, {"2": "hora"})
     controls.start(shop.agent, campaign.id)
     feed()  # This round only sets aside the message that was made for the old template.
     run(world)
@@ -264,10 +263,10 @@ def test_an_interrupted_mapping_sends_nothing_and_loses_nothing(shop, monkeypatc
     campaign = draft(shop, people(2))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(drafts, "_count_recipients", lambda campaign: 1 / 0)
-        drafts.remap(shop.agent, campaign.id, Arguments({}))
+        drafts.remap(shop.agent, campaign.id)
     with pytest.raises(Refusal, match="not checked"):
         controls.start(shop.agent, campaign.id)
-    drafts.remap(shop.agent, campaign.id, Arguments({}))
+    drafts.remap(shop.agent, campaign.id)
     assert controls.start(shop.agent, campaign.id).recipient_count == 2
 
 

@@ -6,14 +6,14 @@ from conversations.models import Conversation, Customer, Message
 from conversations.services.common.refusals import Refusal
 from conversations.services.contacts import consent
 from conversations.services.inbox import actions
-from conversations.services.sending.notifications import Request, notify
+from conversations.services.sending.notifications import NewNotification, notify
 from tests.support.world import ANA, incoming
 
 NEW_PHONE = "+593990000002"
 
 
 def send_template(shop, to):
-    return notify(shop.agent, Request(to=to, template="seguimiento", parameters=["Ana"]))
+    return notify(shop.agent, NewNotification(to=to, template="seguimiento", parameters=["Ana"]))
 
 
 def arrive(shop, *messages):

@@ -8,7 +8,7 @@ from conversations.models import Event, Notification
 from conversations.services.common.refusals import Refusal
 from conversations.services.contacts import consent
 from conversations.services.contacts.consent_words import keyword_in
-from conversations.services.sending.notifications import Request, notify
+from conversations.services.sending.notifications import NewNotification, notify
 from tests.support.api import Api
 from tests.support.world import ANA, incoming
 
@@ -16,7 +16,7 @@ from tests.support.world import ANA, incoming
 def with_offer(shop):
     body = [{"type": "BODY", "text": "Oferta del día"}]
     shop.set_templates({"name": "oferta", "language": "es", "category": "MARKETING", "components": body})
-    return lambda: notify(shop.agent, Request(to=ANA, template="oferta", account_id=shop.account.id))
+    return lambda: notify(shop.agent, NewNotification(to=ANA, template="oferta", account_id=shop.account.id))
 
 
 def tap(kind, label, id_=None):
@@ -91,7 +91,7 @@ def test_a_question_in_a_template_or_an_earlier_message_does_not_count(world, sh
     body = [{"type": "BODY", "text": "¿Quieres darte de baja?"}]
     shop.set_templates({"name": "oferta", "language": "es", "category": "MARKETING", "components": body})
     shop.reply(shop.write(), "¿Es alta o baja?")
-    notify(shop.agent, Request(to=ANA, template="oferta"))
+    notify(shop.agent, NewNotification(to=ANA, template="oferta"))
     assert outcome(shop.write("Baja")) == OPTED_OUT
 
 

@@ -26,7 +26,7 @@ TRACES = (ANA[4:], ANA_ID, "Zambrano", "mi diagnóstico", "factura.pdf")
 
 def notify(shop, key):
     request = {"to": ANA, "template": "seguimiento", "parameters": ["Zambrano"], "idempotency_key": key}
-    return notifications.notify(shop.agent, notifications.Request(**request))
+    return notifications.notify(shop.agent, notifications.NewNotification(**request))
 
 
 @pytest.fixture

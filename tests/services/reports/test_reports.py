@@ -11,11 +11,11 @@ from conversations.db.changes import transaction
 from conversations.models import Attempt, AuditEntry, Campaign, Conversation, Event, Notification, PriceRate
 from conversations.models.notifications import Kind
 from conversations.services.campaigns import controls
-from conversations.services.common.arguments import Arguments
 from conversations.services.inbox import actions
 from conversations.services.reports import catalogue
 from conversations.services.reports.periods import Period
 from conversations.services.sending import notifications, replies
+from conversations.services.sending.reply_fields import NewReply
 from tests.support.api import Api
 from tests.support.campaigns import draft, feed, people, run
 from tests.support.panel import PanelClient
@@ -48,7 +48,7 @@ def march(shop, other_shop):
 
     def answers(when, who, actor, status="read", **more):
         with at(when):
-            answer = replies.reply(actor, chat(who), Arguments({"text": "Claro", **more}))
+            answer = replies.reply(actor, chat(who), NewReply.parse({"text": "Claro", **more}))
         Notification.objects.filter(pk=answer["notification_id"]).update(status=status, queued=False)
 
     def resolves(when, who, actor):
@@ -75,7 +75,7 @@ def march(shop, other_shop):
 
     writes("10 20:00", 4)  # Never answered, as a notification is no answer: closes on the 11th
     with at("10 21:00"), transaction() as changes:
-        request = notifications.Request("0990000004", "seguimiento", parameters=["Ana"])
+        request = notifications.NewNotification("0990000004", "seguimiento", parameters=["Ana"])
         notifications.queue_many(changes, staff, [request], Kind.NOTIFICATION)
 
     writes("11 23:59", 5)
@@ -111,7 +111,7 @@ def test_a_first_response_runs_from_the_oldest_message_that_was_ignored(shop, fi
     for when in ("10 09:00", "10 10:00", "12 12:00"):
         writes(when)
     with at("12 12:05"):
-        replies.reply(shop.add_staff(), chat, Arguments({"text": "Perdón"}))
+        replies.reply(shop.add_staff(), chat, NewReply.parse({"text": "Perdón"}))
     times = rows(shop, "times", date(2026, 3, first_day), date(2026, 3, 12))
     assert times[0][:3] == [
         "First response, people",
@@ -165,7 +165,7 @@ def sent(world, shop, other_shop):
     run(world)
     Notification.objects.filter(conversation__customer__phone="+593990000003").update(status="delivered")
     for actor, phone in ((shop.agent, "+573200000107"), (shop.add_staff(), "0990000009")):
-        notifications.notify(actor, notifications.Request(phone, "seguimiento", parameters=["Ana"]))
+        notifications.notify(actor, notifications.NewNotification(phone, "seguimiento", parameters=["Ana"]))
     shop.reply(shop.write())
     world.work()
     Attempt.objects.all().delete()  # As pruning does

@@ -27,13 +27,13 @@ from conversations import clock
 from conversations.db.changes import transaction
 from conversations.models import Conversation, Event, Message, Notification
 from conversations.outbound.deadlines import meet_deadlines
-from conversations.services.common.arguments import Arguments
 from conversations.services.common.refusals import Refusal
 from conversations.services.inbox import actions
 from conversations.services.inbox.filters import Inbox, Selection
 from conversations.services.inbox.timeouts import apply_timeouts
 from conversations.services.sending import replies, resending, staff_replies
 from conversations.services.sending.reply_content import text_content
+from conversations.services.sending.reply_fields import NewReply
 from conversations.services.threads import access, outbox
 from conversations.whatsapp.errors import Failure
 from tests.support.world import ANA, incoming
@@ -146,12 +146,12 @@ class History(RuleBasedStateMachine):
     def agent_replies(self, thread, delay):
         fields = {"text": "Claro", "send_at": delay and clock.now() + timedelta(minutes=delay)}
         with suppress(Refusal):
-            answer = replies.reply(self.shop.agent, self.ids[thread], Arguments(fields))
+            answer = replies.reply(self.shop.agent, self.ids[thread], NewReply.parse(fields))
             self.note_reply(answer, [need for need in self.needs_in(thread) if not need.is_handoff])
 
     @rule(thread=threads)
     def agent_hands_off(self, thread):
-        replies.reply(self.shop.agent, self.ids[thread], Arguments({"handoff": True}))
+        replies.reply(self.shop.agent, self.ids[thread], NewReply.parse({"handoff": True}))
         entry = Message.objects.filter(message_type="handoff").latest("id")
         self.needs.append(Need(entry.id, clock.now(), is_handoff=True))
 
