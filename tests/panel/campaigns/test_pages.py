@@ -84,7 +84,7 @@ def test_every_request_from_a_page_with_an_old_schedule_is_refused(shop):
     controls.reschedule(shop.agent, campaign.id, later + timedelta(days=1))
     before = Campaign.objects.values().get()
     for action in ACTIONS:
-        assert STALE in tab.press(action, version=old), action
+        assert STALE in tab.press(action, version=old, to="0990000077", status="failed"), action
     assert STALE in tab.press("cancel", version="")
     assert STALE in tab.client.get(f"{tab.path}rejected.csv?version={old}", follow=True).text
     assert Campaign.objects.values().get() == before
