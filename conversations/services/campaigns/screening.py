@@ -23,12 +23,6 @@ from conversations.whatsapp.templates import Layout
 State = CampaignRow.State
 # Excel's and LibreOffice's errors, a column too narrow for its number, and a number cut short.
 _NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|Err(or?)?:\d{3}|#{3,}|\d[.,]\d+E\+\d\d")
-# Letters that were lost or recoded before the file reached us, or that are in a DOS or Mac code page.
-_GARBLED = re.compile(
-    "\ufffd|Ã[\x80-\xbf‰‘“š‡ƒ•Š‚]|Â[ºª°¿¡]|â€|ðŸ|[a-z][¤¢‚Ž‡][a-z]"
-    r"|(?<!\w)[µçòî¥ƒ][a-z]{3}|[àêîò][A-Z]{2}|[A-Z]{2}[çêîò][A-Z]|[A-Z]Ö[AN]\b"  # Of capitals
-    "|[A-Z][\u0260\u02a0\u0360\u04e0\u0520\u06a0]|[\u05a4\u05a5][A-Za-z]"  # Valid UTF-8 only by chance
-)
 
 
 class Screen:
@@ -117,8 +111,6 @@ def _fault_of_whole(row: CampaignRow) -> str:
 def _check_text(value: str) -> None:
     if _NOT_A_VALUE.fullmatch(value):
         raise InvalidContent(_("A cell shows %s instead of its value.") % value[:40])
-    if _GARBLED.search(value):
-        raise InvalidContent(_("The accents of %s are garbled. Save the file as CSV UTF-8.") % value[:40])
 
 
 def _fingerprint(key: str, values: list[str]) -> int:

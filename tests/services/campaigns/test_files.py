@@ -33,7 +33,7 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
     numbers = [["Nombre", "Teléfono"], ["Begoña Muñoz", 990000108], ["João", (593990000109.0, "0.00E+00")]]
     files = {
         "clean": CLEAN,
-        "case 20": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        "excel on windows": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         "marked": CLEAN.encode("utf-8-sig"),
         "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
         "unmarked little-endian": CLEAN.encode("utf-16-le"),
@@ -62,35 +62,6 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
         assert (recipients(campaign), rejected(campaign)) == (BOTH, {}), name
 
 
-@pytest.mark.parametrize("code_page", ["cp850", "mac-roman"])
-def test_a_file_in_an_old_code_page_is_refused_whole(shop, code_page):
-    for name in ("José", "María", "Sebastián", "Ramón", "Raúl", "Peña", "João", "MUÑOZ", "JOSÉ"):
-        content = f"nombre;celular\nLuis;0990000001\n{name};0990000002".encode(code_page)
-        message = refusal_of(shop, content).message
-        assert "line 3" in message and "CSV UTF-8" in message, name
-
-
-def test_utf8_rows_pasted_into_a_windows_file_are_refused_by_row(shop):
-    pasted = "".join(f"\n{v};099000001{n}" for n, v in enumerate(("Peña", "GONÇALO", "Nº 4", "O’Hara", "🙂")))
-    campaign = draft(shop, "nombre;celular\nMaría;0990000001".encode("cp1252") + pasted.encode())
-    assert recipients(campaign) == [("+593990000001", "María")]
-
-
-@pytest.mark.parametrize("code_page", ["cp850", "mac-roman"])
-def test_a_garbled_capital_is_refused_by_row(shop, code_page):
-    names = ("Ángel", "ÓSCAR", "MARÍA")
-    lines = "".join(
-        f"\n{name.encode(code_page).decode('cp1252')};099000000{n}" for n, name in enumerate(names)
-    )
-    assert list(rejected(draft(shop, "nombre;celular" + lines))) == [2, 3, 4]
-
-
-def test_windows_punctuation_is_not_taken_for_an_old_code_page(shop):
-    for value in ("O’Brien", "9–10 h", "Ana\xa0Paz", "¢5000", "€20", "¡Hola!", "“Plan”", "ÓSCAR", "Érica"):
-        campaign = draft(shop, f"nombre;celular\n{value};0990000001".encode("cp1252"))
-        assert campaign.recipient_count == 1, value
-
-
 def test_a_phone_whose_digits_are_gone_is_refused_by_row(shop):
     campaign = draft(shop, "nombre;teléfono\nAna;593990000109.0\n\nLuis;5,9399E+11\nEva;5.93990000111E+11")
     assert recipients(campaign) == [("+593990000109", "Ana"), ("+593990000111", "Eva")]
@@ -110,7 +81,7 @@ def test_each_bad_row_is_named_and_harms_no_other(shop):
     campaign = draft(
         shop,
         "nombre,celular\nAna,0990000001\n,0990000002\nSin teléfono,\nCorto,12345\nANA,+593990000001\n"
-        "Baja,0990000007\n#N/D,0990000008\nMuÃ±oz,0990000009\nLuis,0990000010,de más\nEva,0990000002",
+        "Baja,0990000007\n#N/D,0990000008\nLuis,0990000010,de más\nEva,0990000002",
     )
     assert recipients(campaign) == [("+593990000001", "Ana"), ("+593990000002", "Eva")]
     causes = [
@@ -120,12 +91,11 @@ def test_each_bad_row_is_named_and_harms_no_other(shop):
         "as row 2",
         "opted out",
         "#N/D",
-        "garbled",
         "more cells",
     ]
-    assert list(rejected(campaign)) == list(range(3, 11))
+    assert list(rejected(campaign)) == list(range(3, 10))
     assert all(cause in reason for cause, reason in zip(causes, rejected(campaign).values(), strict=True))
-    assert shown(campaign)["rejected_counts"] == {"invalid": 6, "repeated": 1, "opted_out": 1, "recent": 0}
+    assert shown(campaign)["rejected_counts"] == {"invalid": 5, "repeated": 1, "opted_out": 1, "recent": 0}
     assert campaign.recipient_count == 2
 
 

@@ -3,9 +3,7 @@ import random
 import pytest
 
 from conversations.services.campaigns.phone_cells import looks_like_phone
-from conversations.services.common.refusals import Refusal
 from conversations.services.spreadsheets import delimited
-from tests.support.campaigns import draft, rejected
 
 WORDS = """
     Ana Luis Paz Silva Pedro José María Jesús Raúl Ramón Inés Andrés Sebastián Tomás Iván Ángel Álvaro Óscar
@@ -36,27 +34,6 @@ def read_back(names, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-def test_windows_and_unicode_files_are_always_read_rightly(encoding):
+def test_windows_and_unicode_files_are_read_correctly(encoding):
     for names in lists():
         assert read_back(names, encoding) == names
-
-
-@pytest.mark.parametrize("encoding", ["mac-roman", "cp850", "cp437", "cp860"])
-def test_a_mac_or_dos_file_is_never_misread(encoding):
-    for names in lists():
-        held = [name for name in names if name.encode(encoding, "ignore").decode(encoding) == name]
-        if "".join(held).isascii():
-            assert read_back(held, encoding) == held
-        else:
-            with pytest.raises(Refusal, match="CSV UTF-8"):
-                pytest.fail(f"{held} was read as {read_back(held, encoding)}")
-
-
-def test_another_alphabet_is_refused():
-    with pytest.raises(Refusal, match="CSV UTF-8"):
-        read_back(["Иван Петров"], "cp1251")
-
-
-@pytest.mark.parametrize(("name", "encoding"), [("JOSÉ\xa0PAZ", "cp1252"), ("Íñigo", "cp850")])
-def test_a_name_that_is_valid_utf8_by_chance_is_not_sent(shop, name, encoding):
-    assert "garbled" in rejected(draft(shop, f"nombre;celular\n{name};0990000001".encode(encoding)))[2]
