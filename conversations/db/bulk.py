@@ -1,17 +1,20 @@
 """Inserts and updates many rows at a small cost for each.
 
 Django's bulk_create and bulk_update build an expression for every value, which would take most of a
-worker's time. Here PostgreSQL gets the rows as JSON arrays in one statement, and SQLite repeats one.
+worker's time. Here PostgreSQL gets the rows as JSON arrays in one statement, and SQLite repeats one
+statement for each row. Fields convert their values as usual, but `save()` and signals do not run.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import orjson
 from django.db import connections, models
 
+from conversations.db.fields import native_types
 from conversations.db.statements import execute
 
 Fields = tuple[Any, ...]
@@ -20,10 +23,10 @@ Write = tuple[str, Fields, Rows]
 
 
 def write_rows(
-    new: Iterable[Rows], changed: Mapping[tuple[type, frozenset[str]], Rows] | None = None
+    new: Collection[Rows], changed: Mapping[tuple[type, frozenset[str]], Rows] | None = None
 ) -> None:
-    """Each list of rows is of one model. A key that the database generates is not read back."""
-    # One statement may not update a row twice, so a table's second update waits for the next.
+    """Each list holds rows of one model. An auto-incrementing key is neither written nor read back."""
+    # PostgreSQL cannot update a row twice in one statement, so each round has one update for each table.
     rounds: dict[int, list[Write]] = defaultdict(list)
     updates: Counter[type] = Counter()
     for (model, names), rows in (changed or {}).items():
@@ -32,29 +35,52 @@ def write_rows(
     last = max(rounds, default=0)
     for rows in new:
         rounds[last].append((*_insert_statement(type(rows[0])), rows))
-        for row in rows:
-            row._state.adding, row._state.db = False, "default"
     connection = connections["default"]
     for writes in rounds.values():
         (_write_together if connection.vendor == "postgresql" else _write_each)(connection, writes)
+    for row in chain.from_iterable(new):
+        row._state.adding, row._state.db = False, "default"
 
 
 def _write_together(connection: Any, writes: list[Write]) -> None:
     arrays = []
     for _, fields, rows in writes:
-        names = [field.attname for field in fields]
-        records = [{name: values[name] for name in names} for values in map(vars, rows)]
-        arrays.append(orjson.dumps(records, default=_as_text).decode())
+        columns = [(field.attname, field, native_types(field)) for field in fields]
+        records = [
+            {
+                name: value
+                if type(value := values[name]) in native
+                else _as_json(_converted(field, row, connection))
+                for name, field, native in columns
+            }
+            for row, values in zip(rows, map(vars, rows), strict=True)
+        ]
+        arrays.append(orjson.dumps(records).decode())
     execute(connection, _joined(*(sql for sql, _, _ in writes)), arrays)
 
 
 def _write_each(connection: Any, writes: list[Write]) -> None:
     with connection.cursor() as cursor:
         for sql, fields, rows in writes:
-            values = [
-                [f.get_db_prep_save(getattr(row, f.attname), connection) for f in fields] for row in rows
-            ]
-            cursor.executemany(sql, values)
+            cursor.executemany(
+                sql, [[_converted(field, row, connection) for field in fields] for row in rows]
+            )
+
+
+def _converted(field: Any, row: models.Model, connection: Any) -> Any:
+    value = field.pre_save(row, row._state.adding)
+    if hasattr(value, "resolve_expression"):
+        raise TypeError(f"{field} holds an expression or a db_default, which only the plain ORM can write.")
+    return field.get_db_prep_save(value, connection)
+
+
+def _as_json(value: Any) -> Any:
+    """Takes a value that Django has prepared for psycopg, which has wrappers for JSON and for bytes."""
+    if value is None or isinstance(value, str | int | list):
+        return value
+    if hasattr(value, "dumps"):
+        return orjson.Fragment(value.dumps(value.obj))
+    return "\\x" + value.obj.hex() if hasattr(value, "obj") else str(value)
 
 
 @lru_cache(maxsize=512)
@@ -62,10 +88,6 @@ def _joined(*statements: str) -> str:
     *first, last = statements
     clauses = ", ".join(f"write_{n} AS ({sql})" for n, sql in enumerate(first))
     return f"WITH {clauses} {last}" if first else last
-
-
-def _as_text(value: Any) -> str:
-    return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _records(fields: Fields) -> str:
@@ -94,6 +116,6 @@ def _update_statement(model: Any, names: frozenset[str]) -> tuple[str, Fields]:
         assignments = ", ".join(f'"{field.column}" = %s' for field in changed)
         return f'UPDATE "{table}" SET {assignments} WHERE "{key.column}" = %s', fields
     assignments = ", ".join(f'"{field.column}" = given."{field.attname}"' for field in changed)
-    # ANY(ARRAY[...]) leaves the planner only look-ups by key, however small it believes the table is.
+    # ANY(ARRAY[...]) rules out a hash join, so the planner uses the index even for a table it thinks small.
     match = f'"{table}"."{key.column}" = ANY(ARRAY[given."{key.attname}"])'
     return f'UPDATE "{table}" SET {assignments} FROM {_records(fields)} WHERE {match}', fields

@@ -1,7 +1,7 @@
-"""A transaction whose writes are gathered and made in bulk.
+"""A unit of work: a transaction that collects its writes and makes them in bulk.
 
-Rules are written for one conversation, on objects in memory, and so serve a single request and a
-batch of a thousand alike. Call `flush` before a query that must see what was changed.
+A rule changes one conversation's objects in memory, so the same code serves a single request and a
+batch of a thousand. Call `flush` before a query that must see the changes.
 """
 
 import threading
@@ -21,8 +21,8 @@ M = TypeVar("M", bound=models.Model)
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# SQLite's writers wait by sleeping and trying again. Threads that queue here take turns at once.
-_sqlite_turn = threading.RLock()
+# SQLite makes a blocked writer sleep and retry. Waiting on this lock first avoids that delay.
+_sqlite_write_lock = threading.RLock()
 
 
 class Changes:
@@ -36,9 +36,16 @@ class Changes:
         return row
 
     def set(self, row: models.Model, **values: Any) -> None:
-        """Only what differs is written. Give a foreign key by its id: `assignee_id=...`."""
+        """Assigns the values, and saves those that differ. Give a foreign key by its id: `assignee_id=...`.
+
+        A dict or a list is always saved, since it may have been changed in place.
+        """
         current = vars(row)
-        differing = [name for name, value in values.items() if current[name] != value]
+        differing = [
+            name
+            for name, value in values.items()
+            if current[name] != value or isinstance(value, (dict, list))
+        ]
         for name in differing:
             setattr(row, name, values[name])
         if differing and not row._state.adding:
@@ -49,17 +56,22 @@ class Changes:
         self.queues.add(queue)
 
     def flush(self) -> None:
-        alike = defaultdict(list)
+        # Rows are keyed, because PostgreSQL would apply just any one of two updates of the same row.
+        groups: dict[tuple[type, frozenset[str]], dict[Any, models.Model]] = defaultdict(dict)
         for row, names in self._changed.values():
-            alike[type(row), frozenset(names)].append(row)
-        if alike or self._new:
-            write_rows(self._new.values(), alike)
+            if (key := row.pk) is None:
+                raise ValueError(
+                    f"A flushed {type(row).__name__} has no primary key, so it cannot be changed."
+                )
+            groups[type(row), frozenset(names)][key] = row
+        if groups or self._new:
+            write_rows(self._new.values(), {group: list(rows.values()) for group, rows in groups.items()})
         self._changed.clear()
         self._new.clear()
 
 
 def writers_turn() -> AbstractContextManager[Any]:
-    return _sqlite_turn if connections["default"].vendor == "sqlite" else nullcontext()
+    return _sqlite_write_lock if connections["default"].vendor == "sqlite" else nullcontext()
 
 
 @contextmanager
@@ -73,11 +85,11 @@ def transaction() -> Iterator[Changes]:
 
 
 class Raced(Exception):
-    """What was read before taking a lock had changed by the time it was held."""
+    """Data that was read before taking a lock had changed by the time the lock was held."""
 
 
 def is_passing(error: Exception) -> bool:
-    """Whether the same work may succeed later. Otherwise the fault lies in its data."""
+    """Whether the error is transient. Otherwise the data is at fault, and a retry would fail too."""
     # Class 54, such as a value too large for an index, is an OperationalError too.
     return isinstance(error, OperationalError | InterfaceError | Raced) and _sqlstate(error)[:2] != "54"
 
@@ -85,7 +97,7 @@ def is_passing(error: Exception) -> bool:
 def isolating_faults(
     items: list[R], apply: Callable[[list[R]], object], on_fault: Callable[[R, Exception], None]
 ) -> None:
-    """Halves a batch that fails until the item at fault stands alone. A passing error stops them all."""
+    """Bisects a batch that fails, to find the items at fault. A transient error is raised instead."""
     try:
         if items:
             apply(items)
@@ -104,7 +116,7 @@ def _sqlstate(error: Exception) -> str:
 
 
 def retry_races(action: Callable[P, R]) -> Callable[P, R]:
-    """Run a whole transaction again when it lost a race: the next run sees the winner's rows."""
+    """Runs a transaction again when it lost a race, so that the next run sees the winner's rows."""
 
     @wraps(action)
     def retrying(*args: P.args, **kwargs: P.kwargs) -> R:

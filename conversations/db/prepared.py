@@ -1,6 +1,7 @@
-"""Querysets for the busy paths, compiled to SQL once.
+"""Querysets that are compiled to SQL once, since compiling one costs several times as much as running it.
 
-Building and compiling a queryset costs several times as much as running it.
+Use them only on the measured hot paths: the MCP tools, webhooks, sending, feeding campaigns, idle polls and
+the inbox list. Any value that is not a `Slot` is fixed at the first run, even `clock.now()`.
 
     by_phone = Prepared(lambda: Customer.objects.filter(phone=Slot("phone")))
     by_phone.objects(phone="+593990000001")
@@ -16,35 +17,39 @@ import orjson
 from django.db import connections, models, transaction
 from django.db.models.base import ModelState
 
+from conversations.db.fields import native_types
 from conversations.db.statements import execute
 
 M = TypeVar("M", bound=models.Model)
 
 
 class Slot(models.Expression):
-    """Stands for a value that is given when the query runs. The field says how to pass it."""
+    """A named query parameter. `field` is the class of the field that it is compared with."""
 
     def __init__(self, name: str, field: type[models.Field] = models.TextField) -> None:
         super().__init__(output_field=field())
         self.name = name
         self.many = False
+        self._is_native = bool(native_types(self.output_field))
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
 
     def bind(self, value: Any, connection: Any) -> Any:
-        if connection.vendor == "postgresql":
+        is_postgresql = connection.vendor == "postgresql"
+        if is_postgresql and self._is_native:
             return list(value) if self.many else value
         prepare = self.output_field.get_db_prep_value
-        if self.many:
-            return orjson.dumps([prepare(item, connection) for item in value]).decode()
-        return prepare(value, connection)
+        if not self.many:
+            return prepare(value, connection)
+        items = [prepare(item, connection) for item in value]
+        return items if is_postgresql else orjson.dumps(items).decode()
 
 
 @models.ForeignKey.register_lookup
 @models.Field.register_lookup
 class AnyOf(models.Lookup):
-    """`field__any=Slot(...)`: like `__in`, with one SQL text for any values, and no query for none."""
+    """`field__any=Slot(...)` is like `__in`, but its SQL is the same for any number of values."""
 
     lookup_name = "any"
     prepare_rhs = False
@@ -60,7 +65,7 @@ class AnyOf(models.Lookup):
 
 class Prepared(Generic[M]):
     def __init__(self, build: Callable[[], models.QuerySet[M, Any]], *, keep_plan: bool = True) -> None:
-        """Without `keep_plan` the database plans each run, for values that change which plan is best."""
+        """Pass `keep_plan=False` when the best plan depends on the values. Each run is then planned anew."""
         self._build, self._keep_plan = build, keep_plan
 
     @cached_property
@@ -84,14 +89,14 @@ class Prepared(Generic[M]):
         return found
 
     def rows(self, limit: int | None = None, **values: Any) -> list[Any]:
-        """For a `values_list` queryset: named tuples."""
+        """Returns the rows of a `values_list` queryset as named tuples."""
         return list(map(self._compiled.row_type._make, self.tuples(limit, **values)))
 
     def column(self, limit: int | None = None, **values: Any) -> list[Any]:
         return [row[0] for row in self.tuples(limit, **values)]
 
     def objects(self, limit: int | None = None, **values: Any) -> list[M]:
-        """Model instances, with what `select_related` names."""
+        """Returns model instances with their `select_related` rows, but without annotations."""
         return list(map(self._compiled.loader.load, self.tuples(limit, **values)))
 
 
@@ -142,7 +147,7 @@ class _Compiled:
 
 
 def _with_constants(sql: str, params: Iterable[Any]) -> str:
-    """A kept plan can use a partial index only if the SQL itself says `status = 'held'`."""
+    """Writes constants into the SQL, since a reused plan needs them there to choose a partial index."""
     quote = connections["default"].schema_editor().quote_value
     texts = ("%s" if type(param) is Slot else quote(param).replace("%", "%%") for param in params)
     return re.sub("%[%s]", lambda mark: next(texts) if mark[0] == "%s" else "%%", sql)

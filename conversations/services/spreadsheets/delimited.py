@@ -33,7 +33,9 @@ def read(data: bytes, is_key_cell: Callable[[str], bool]) -> Sheet:
         raise unreadable(words)
     encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise unreadable(_("This is not a CSV or Excel file that can be read. Save it as .xlsx or CSV UTF-8."))
+        raise unreadable(
+            _("This is not a CSV or Excel file that can be read. Save it as .xlsx or CSV UTF-8.")
+        )
 
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
