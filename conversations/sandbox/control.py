@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
+from conversations.sandbox.control_input import ConfigFields, FaultFields, NumberFields, WriteFields
 from conversations.sandbox.errors import ControlError
 
 Json = dict[str, Any]
@@ -21,55 +22,6 @@ class LogLine(TypedDict):
     outcome: Literal["delivered", "refused", "failed", "lost"]
     code: NotRequired[int]
     wamid: NotRequired[str]
-
-
-class NumberFields(TypedDict, total=False):
-    waba_id: str
-    access_token: str
-    app_secret: str
-    display_phone_number: str
-    verified_name: str
-    webhook_url: str | None
-    throughput: float
-    messaging_limit: str | int
-
-
-class WriteFields(TypedDict, total=False):
-    phone: str | None
-    user_id: str | None
-    name: str | None
-    username: str | None
-    text: str | None
-    message: Json | None
-    timestamp: float | None
-    hide_phone: bool | None
-
-
-class FaultFields(TypedDict, total=False):
-    phone_number_id: str | None
-    to: str | None
-    count: int | None
-    probability: float
-    code: int
-    http_status: int
-    seconds: float
-    receipts: bool
-    delivered: bool
-
-
-class ConfigFields(TypedDict, total=False):
-    latency: float
-    receipts: list[str]
-    receipt_delay: float
-    repeat_receipts: float
-    shuffle_receipts: bool
-    seed: int
-    enforce_throughput: bool
-    enforce_pair_limit: bool
-    enforce_window: bool
-    window_error: Literal["receipt", "answer"]
-    template_page_size: int
-    template_review: Literal["approve", "reject", "manual"]
 
 
 class SandboxControl:
@@ -92,7 +44,7 @@ class SandboxControl:
         )
 
     def write(self, phone_number_id: str, **fields: Unpack[WriteFields]) -> dict[str, str]:
-        """A customer writes. Answers `wamid` and `user_id` without waiting for the webhook."""
+        """Sends a message as a customer. Returns `wamid` and `user_id` without waiting for the webhook."""
         return self._post("write", phone_number_id=phone_number_id, **fields)
 
     def post_webhook(self, phone_number_id: str, field: str, value: Any) -> None:
@@ -112,7 +64,7 @@ class SandboxControl:
         self._post("age-window", phone_number_id=phone_number_id, phone=phone, user_id=user_id, hours=hours)
 
     def add_fault(self, kind: str, **fields: Unpack[FaultFields]) -> None:
-        """It strikes once, or `count` times, or with `count=None` until cleared."""
+        """The fault happens once, or `count` times. With `count=None` it lasts until it is cleared."""
         self._post("faults", kind=kind, **fields)
 
     def clear_faults(self) -> None:
@@ -122,7 +74,7 @@ class SandboxControl:
         return self._post("config", **fields)
 
     def log(self, since: int = 0) -> list[LogLine]:
-        """The sends whose `n`, which starts at 1, is over `since`."""
+        """Returns the sends after the first `since` of them."""
         return self._call("GET", f"log?since={since}")["log"]
 
     def log_count(self) -> dict[str, int]:

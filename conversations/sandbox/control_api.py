@@ -6,25 +6,10 @@ from dataclasses import asdict, replace
 import orjson
 from aiohttp import web
 
-from conversations.sandbox import catalog, customer, media_store
-from conversations.sandbox.control_input import (
-    ANYTHING,
-    CHANCE,
-    FLAG,
-    HTTP_URL,
-    OBJECT,
-    SECONDS,
-    TEMPLATE,
-    TEXT,
-    WORD,
-    between,
-    list_of,
-    one_of,
-    read,
-)
+from conversations.sandbox import catalog, control_input, customer, media_store
+from conversations.sandbox.control_input import read
 from conversations.sandbox.errors import ControlError, GraphError
-from conversations.sandbox.faults import MEDIA_FAULTS, SEND_FAULTS, Fault
-from conversations.sandbox.graph.accounts import TIERS
+from conversations.sandbox.faults import MEDIA_FAULTS, Fault
 from conversations.sandbox.identity import wa_id_of
 from conversations.sandbox.state import WINDOW_SECONDS, Chat, Json, Number, State, Waba
 from conversations.sandbox.web import STATE, WEBHOOKS, answer
@@ -32,46 +17,6 @@ from conversations.sandbox.web import STATE, WEBHOOKS, answer
 routes = web.RouteTableDef()
 
 CREDENTIALS = ("phone_number_id", "waba_id", "access_token", "app_secret")
-NUMBER = dict.fromkeys((*CREDENTIALS, "display_phone_number", "verified_name"), WORD) | {
-    "webhook_url": HTTP_URL,
-    "throughput": between(0.01, 10**9),
-    "messaging_limit": one_of(*TIERS, *TIERS.values(), "TIER_UNLIMITED"),
-}
-CUSTOMER = {"phone_number_id": WORD, "phone": WORD, "user_id": WORD}
-WRITE = CUSTOMER | {
-    "name": TEXT,
-    "username": TEXT,
-    "text": TEXT,
-    "message": OBJECT,
-    "timestamp": between(0, 10**11),
-    "hide_phone": FLAG,
-}
-FAULT = {
-    "kind": one_of(*SEND_FAULTS, *MEDIA_FAULTS),
-    "phone_number_id": WORD,
-    "to": WORD,
-    "count": between(1, 10**9, whole=True),
-    "probability": CHANCE,
-    "code": between(1, 10**9, whole=True),
-    "http_status": between(400, 599, whole=True),
-    "seconds": SECONDS,
-    "receipts": FLAG,
-    "delivered": FLAG,
-}
-CONFIG = {
-    "latency": SECONDS,
-    "receipts": list_of(one_of("sent", "delivered", "read", "played")),
-    "receipt_delay": SECONDS,
-    "repeat_receipts": CHANCE,
-    "shuffle_receipts": FLAG,
-    "seed": between(0, 2**63, whole=True),
-    "enforce_throughput": FLAG,
-    "enforce_pair_limit": FLAG,
-    "enforce_window": FLAG,
-    "window_error": one_of("receipt", "answer"),
-    "template_page_size": between(1, 10_000, whole=True),
-    "template_review": one_of("approve", "reject", "manual"),
-}
 
 
 def put_number(state: State, given: Json) -> Number:
@@ -114,13 +59,13 @@ def public_number(number: Number) -> Json:
 
 @routes.post("/sandbox/numbers")
 async def add_number(request: web.Request) -> web.Response:
-    given = await read(request, NUMBER, ["phone_number_id"], nullable=["webhook_url"])
+    given = await read(request, control_input.AddNumber, nullable=["webhook_url"])
     return web.json_response(public_number(put_number(request.app[STATE], given)))
 
 
 @routes.post("/sandbox/templates")
 async def set_templates(request: web.Request) -> web.Response:
-    given = await read(request, {"waba_id": WORD, "templates": list_of(TEMPLATE)}, ["waba_id", "templates"])
+    given = await read(request, control_input.SetTemplates)
     waba = request.app[STATE].wabas.setdefault(given["waba_id"], Waba(given["waba_id"]))
     catalog.replace_all(waba, given["templates"])
     return web.json_response({"templates": list(waba.templates.values())})
@@ -128,8 +73,7 @@ async def set_templates(request: web.Request) -> web.Response:
 
 @routes.post("/sandbox/template-status")
 async def set_template_status(request: web.Request) -> web.Response:
-    rules = dict.fromkeys(("waba_id", "name", "language", "status", "reason"), WORD)
-    given = await read(request, rules, ["waba_id", "name", "status"])
+    given = await read(request, control_input.SetTemplateStatus)
     waba = request.app[STATE].wabas.get(given["waba_id"], Waba(""))
     found = [
         template
@@ -147,7 +91,7 @@ async def set_template_status(request: web.Request) -> web.Response:
 
 @routes.post("/sandbox/write")
 async def write(request: web.Request) -> web.Response:
-    given = await read(request, WRITE, ["phone_number_id"])
+    given = await read(request, control_input.Write)
     return web.json_response(
         customer.write(request.app[STATE], request.app[WEBHOOKS], _number(request, given), given)
     )
@@ -155,8 +99,7 @@ async def write(request: web.Request) -> web.Response:
 
 @routes.post("/sandbox/webhook")
 async def post_webhook(request: web.Request) -> web.Response:
-    rules = {"phone_number_id": WORD, "field": WORD, "value": ANYTHING}
-    given = await read(request, rules, rules)
+    given = await read(request, control_input.PostWebhook)
     request.app[WEBHOOKS].post_change(_number(request, given), given["field"], given["value"])
     return answer({})
 
@@ -187,14 +130,14 @@ async def chat(request: web.Request) -> web.Response:
 
 @routes.post("/sandbox/age-window")
 async def age_window(request: web.Request) -> web.Response:
-    given = await read(request, CUSTOMER | {"hours": between(0, 10**6)}, ["phone_number_id"])
+    given = await read(request, control_input.AgeWindow)
     _chat(request, given).last_written_at -= given.get("hours", 25) * 3600
     return answer({})
 
 
 @routes.post("/sandbox/faults")
 async def add_fault(request: web.Request) -> web.Response:
-    fault = Fault(**await read(request, FAULT, ["kind"], nullable=["count"]))
+    fault = Fault(**await read(request, control_input.AddFault, nullable=["count"]))
     if fault.to and fault.kind in MEDIA_FAULTS:
         raise ControlError("A media fault takes no `to`: a file belongs to a number, not to a customer.")
     request.app[STATE].faults.waiting.append(fault)
@@ -209,7 +152,7 @@ async def clear_faults(request: web.Request) -> web.Response:
 
 @routes.post("/sandbox/config")
 async def configure(request: web.Request) -> web.Response:
-    state, given = request.app[STATE], await read(request, CONFIG)
+    state, given = request.app[STATE], await read(request, control_input.ConfigFields)
     state.config = replace(state.config, **given)
     if "seed" in given:
         state.random.seed(given["seed"])

@@ -19,12 +19,16 @@ def test_other_sites_are_refused(meta, headers):
 def test_control_mistakes_are_named(meta):
     control = meta.control
     mistakes = {
-        "Unknown field latancy": lambda: control.configure(latancy=1),
-        "kind must be one of": lambda: control.add_fault("earthquake"),
+        "latancy: Extra inputs are not permitted": lambda: control.configure(latancy=1),
+        "kind: Input should be 'error'": lambda: control.add_fault("earthquake"),
+        "probability: Input should be less": lambda: control.add_fault("error", probability=2),
+        "count: Input should be a valid integer": lambda: control.add_fault("error", count=True),
+        "webhook_url: String should match": lambda: control.add_number(meta.number, webhook_url="hook"),
+        "txet: Extra inputs": lambda: control.write(meta.number, text="Hola", txet=None),
         "needs waba_id": lambda: control.add_number("9"),
         "No number": lambda: control.write("9", text="Hola"),
         "phone must be": lambda: control.write(meta.number, phone="099", text="Hola"),
-        "templates must be": lambda: control.set_templates(meta.waba, [{"name": "a"}]),
+        "templates.0.language: Field required": lambda: control.set_templates(meta.waba, [{"name": "a"}]),
     }
     for words, mistake in mistakes.items():
         with pytest.raises(ControlError, match=words):

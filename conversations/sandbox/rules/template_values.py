@@ -43,7 +43,8 @@ def fill(template: Json, content: Json, check_media: MediaCheck) -> Json:
             shown["footer"] = wording
         elif kind == "BUTTONS":
             shown["buttons"] = [
-                _fill_button(index, button, given) for index, button in enumerate(component["buttons"])
+                _fill_button(index, button, given)
+                for index, button in enumerate(component.get("buttons", []))
             ]
     for place, values in given.items():
         require(not values, f"{place}: the template takes no parameters here", 132000)
