@@ -1,4 +1,4 @@
-"""Time, and the ids and positions that are drawn from it."""
+"""The current time, and the ids and positions that are made from it."""
 
 import os
 import threading
@@ -24,24 +24,27 @@ def microseconds(moment: datetime) -> int:
 
 
 def tick() -> int:
-    """Microseconds since 1970, never the same twice in a row."""
+    """Returns microseconds since 1970. Within a process, each value is higher than the last."""
     global _last_tick
     current = time.time_ns() // 1000
     with _lock:
-        # Follows the clock when it is set back by more than a second.
+        # The exception is a clock that is set back by more than a second, which is followed.
         _last_tick = _last_tick + 1 if _last_tick - 1_000_000 < current <= _last_tick else current
         return _last_tick
 
 
 def new_id() -> UUID:
-    """A version 7 UUID: ordered by time, so that new rows share a few index pages."""
+    """A version 7 UUID: ordered by time, so that new rows share a few index pages.
+
+    Python has uuid7 only from 3.14. It and uuid-utils order two processes' ids only to the millisecond.
+    """
     milliseconds, rest = divmod(tick(), 1000)
     random = int.from_bytes(os.urandom(8)) >> 2
     return UUID(int=milliseconds << 80 | 7 << 76 | rest << 64 | 2 << 62 | random)
 
 
 def first_id_at(moment: datetime) -> UUID:
-    """No id from that millisecond on is lower."""
+    """Returns the lowest id that can be made in that millisecond."""
     return UUID(int=microseconds(moment) // 1000 << 80)
 
 

@@ -1,4 +1,4 @@
-"""Text as it enters: cleaned once, so that both databases take it."""
+"""Cleans incoming text so that both databases can store it, and folds it for searching."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""One JSON object a line, with no secret, phone or message text."""
+"""Logs one JSON object a line, with no secret, phone or message text."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ _PRIVATE = re.compile(
     r"""
       (?P<uuid>\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)
     | \bBearer\s+\S+
-    | \b(?:sn_|whsec_|wamid\.|EAA|eyJ|gAAAA)[\w.+/=-]{8,}  # Keys, Meta's ids and tokens, JWTs, sealed values
+    | \b(?:sn_|whsec_|wamid\.|EAA|eyJ|gAAAA)[\w.+/=-]{8,}  # Keys, Meta's ids and tokens, JWTs, ciphertext
     | (?<=://)[^/\s]*@  # The credentials in a URL
     | (?<=\?)[\w.%-]+=\S*  # A query
     | \+\d[\d ()-]{6,}\d | \b\d{9,15}\b  # Phones
@@ -27,6 +27,8 @@ def redact(text: str) -> str:
 
 
 class JsonFormatter(logging.Formatter):
+    """Not python-json-logger, which writes the extras and the exception text that must stay out."""
+
     def format(self, record: logging.LogRecord) -> str:
         entry: dict[str, Any] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -42,7 +44,7 @@ class JsonFormatter(logging.Formatter):
 def _message(record: logging.LogRecord) -> str:
     request = getattr(record, "request", None)
     if record.name == "django.request" and request is not None:
-        # The route and not the path, which can hold a password reset key.
+        # The route is logged in place of the path, which can hold a password reset key.
         route = request.resolver_match.route if request.resolver_match else "(no route)"
         return f"{request.method} {route} answered {getattr(record, 'status_code', 500)}"
     # An exception's text can quote a customer; what follows its first line is often a traceback.
@@ -50,7 +52,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _describe(error: BaseException, depth: int = 0) -> dict[str, Any]:
-    """Its type and where it was raised, but not its text, which can quote a row or a request."""
+    """Gives the error's type and stack, but not its text, which can quote a row or a request."""
     frames = traceback.walk_tb(error.__traceback__)
     described: dict[str, Any] = {
         "type": f"{type(error).__module__}.{type(error).__qualname__}",

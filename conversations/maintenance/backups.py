@@ -22,7 +22,9 @@ from conversations.whatsapp.errors import Failure
 EVENT_NUMBER_GAP = 1_000_000_000
 
 
-class Doubts(NamedTuple):
+class Stopped(NamedTuple):
+    """Counts what a restore kept from being sent twice."""
+
     messages: int = 0  # Marked unknown
     campaigns: int = 0  # Paused
 
@@ -55,8 +57,8 @@ def _add_file(archive: ZipFile, name: str) -> bool:
     return True
 
 
-def restore_backup(source: IO[bytes], *, resume_sending: bool) -> Doubts:
-    """Into an empty installation, whole or not at all.
+def restore_backup(source: IO[bytes], *, resume_sending: bool) -> Stopped:
+    """Restores into an empty installation, in one transaction.
 
     The rows go into the schema that the backup had, and then through the migrations since.
     """
@@ -75,7 +77,7 @@ def restore_backup(source: IO[bytes], *, resume_sending: bool) -> Doubts:
                     tables.load(model, manifest.columns[table], BufferedReader(cast(Any, entry)))
             versions.migrate_forward()
             Turn.objects.filter(name="events").update(counter=F("counter") + EVENT_NUMBER_GAP)
-            return Doubts() if resume_sending else _doubt_unsent(changes)
+            return Stopped() if resume_sending else _stop_unsent(changes)
 
 
 def _refuse_damaged(archive: ZipFile, manifest: manifests.Manifest, models: dict[str, Any]) -> None:
@@ -99,18 +101,18 @@ def _restore_media(archive: ZipFile) -> None:
             default_storage.exists(name) and default_storage.size(name) == entry.file_size
         ):
             continue
-        default_storage.delete(name)  # What an interrupted restore left
+        default_storage.delete(name)  # An interrupted restore may have left a part of it.
         with archive.open(entry) as file:
             default_storage.save(name, File(file))
 
 
-def _doubt_unsent(changes: Changes) -> Doubts:
-    """What was waiting when the backup was made may have gone since, and must not go twice."""
+def _stop_unsent(changes: Changes) -> Stopped:
+    """What was waiting at the time of the backup may have been sent since, and must not be sent twice."""
     waiting = Q(status__in=[Status.PENDING, Status.HELD]) | Q(
         status=Status.SCHEDULED, due_at__lte=clock.now()
     )
-    doubtful = list(Notification.objects.filter(waiting).select_related("message", "conversation__customer"))
-    for notification in doubtful:
+    unsent = list(Notification.objects.filter(waiting).select_related("message", "conversation__customer"))
+    for notification in unsent:
         changes.set(notification.message, in_history=True)
         outbox.set_status(changes, notification, Status.UNKNOWN, Failure.of("no_answer"))
     started = Q(status=Campaign.Status.RUNNING) | Q(
@@ -119,4 +121,4 @@ def _doubt_unsent(changes: Changes) -> Doubts:
     paused = Campaign.objects.filter(started).update(
         status=Campaign.Status.PAUSED, look_at=None, waiting_for=""
     )
-    return Doubts(messages=len(doubtful), campaigns=paused)
+    return Stopped(messages=len(unsent), campaigns=paused)

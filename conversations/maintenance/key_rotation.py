@@ -1,4 +1,4 @@
-"""Seals every stored secret again under the first of ENCRYPTION_KEYS."""
+"""Encrypts every stored secret again under the first of ENCRYPTION_KEYS."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,15 +10,15 @@ from django.db import transaction
 from conversations.encryption import UnreadableSecret, seal, unseal
 
 # In an authenticator's JSON: the app's secret, and the seed of the recovery codes.
-_SEALED_IN_AUTHENTICATOR = ("secret", "seed")
+_ENCRYPTED_IN_AUTHENTICATOR = ("secret", "seed")
 
 
 @transaction.atomic
 def reseal_all() -> int:
-    """All or none. Returns how many."""
+    """Returns how many secrets were encrypted again. If one cannot be read, none is changed."""
     count = 0
-    for row, name, secrets in _sealed(lock=True):
-        fresh = {key: seal(unseal(sealed)) for key, sealed in secrets.items()}
+    for row, name, secrets in _encrypted_columns(lock=True):
+        fresh = {key: seal(unseal(encrypted)) for key, encrypted in secrets.items()}
         value = {**row.data, **fresh} if isinstance(row, Authenticator) else fresh[name]
         type(row)._base_manager.filter(pk=row.pk).update(**{name: value})
         count += len(fresh)
@@ -27,16 +27,16 @@ def reseal_all() -> int:
 
 def all_readable() -> bool:
     try:
-        for _, _, secrets in _sealed(lock=False):
-            for sealed in secrets.values():
-                unseal(sealed)
+        for _, _, secrets in _encrypted_columns(lock=False):
+            for encrypted in secrets.values():
+                unseal(encrypted)
     except UnreadableSecret:
         return False
     return True
 
 
-def _sealed(*, lock: bool) -> Iterator[tuple[Any, str, dict[str, str]]]:
-    """A row, a column, and the sealed values in it. Our own such columns are named sealed_*."""
+def _encrypted_columns(*, lock: bool) -> Iterator[tuple[Any, str, dict[str, str]]]:
+    """Yields a row, a column and the encrypted values in it. Our own such columns are named sealed_*."""
 
     def rows(model: Any) -> Any:
         return model._base_manager.select_for_update(no_key=True) if lock else model._base_manager.all()
@@ -45,4 +45,4 @@ def _sealed(*, lock: bool) -> Iterator[tuple[Any, str, dict[str, str]]]:
         for name in (field.name for field in model._meta.fields if field.name.startswith("sealed_")):
             yield from ((row, name, {name: getattr(row, name)}) for row in rows(model) if getattr(row, name))
     for row in rows(Authenticator):
-        yield row, "data", {key: row.data[key] for key in _SEALED_IN_AUTHENTICATOR if key in row.data}
+        yield row, "data", {key: row.data[key] for key in _ENCRYPTED_IN_AUTHENTICATOR if key in row.data}

@@ -1,4 +1,4 @@
-"""For tenants that keep messages only so many days."""
+"""Deletes messages, customers and campaigns that are older than their tenant's retention period."""
 
 from datetime import datetime, timedelta
 
@@ -14,7 +14,7 @@ BATCH = 500
 
 
 def forget_old(now: datetime) -> bool:
-    """True when there may be more."""
+    """Deletes one batch for each tenant. Returns True when there may be more."""
     more = False
     for tenant in Tenant.objects.filter(retention_days__isnull=False):
         cutoff = now - timedelta(days=tenant.retention_days or 0)
@@ -43,7 +43,7 @@ def _delete_messages(tenant: Tenant, cutoff: datetime) -> bool:
 
 @retry_races
 def _delete_idle_customers(tenant: Tenant, cutoff: datetime) -> bool:
-    """A name and a phone do not outlive the last message. An opt-out does."""
+    """Deletes the customers who have no message left. Their opt-outs are kept."""
     idle = Conversation.objects.filter(
         tenant=tenant, recency__lt=clock.microseconds(cutoff), updated_at__lt=cutoff, messages=None
     )
@@ -55,7 +55,7 @@ def _delete_idle_customers(tenant: Tenant, cutoff: datetime) -> bool:
 
 
 def _delete_campaign(tenant: Tenant, cutoff: datetime) -> bool:
-    """Its rows hold phones and the values of their messages."""
+    """Old campaigns go too, since their rows hold phones and the values of messages."""
     over = Q(finished_at__lt=cutoff) | Q(status=Campaign.Status.DRAFT, created_at__lt=cutoff)
     old = Campaign.objects.filter(over, tenant=tenant)
     if not old.exists():

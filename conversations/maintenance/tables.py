@@ -22,7 +22,7 @@ BATCH = 1000
 
 
 def models_by_table(registry: Apps = apps) -> dict[str, Any]:
-    """Less sessions and throttling counts, which nobody misses and a thief could use."""
+    """Leaves out sessions and throttling counts: a restore needs neither, and sessions could be stolen."""
     return {
         model._meta.db_table: model
         for model in registry.get_models(include_auto_created=True)
@@ -37,7 +37,7 @@ def columns(model: Any) -> list[str]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would stop every writer for as long as this reads."""
+    """A read-only transaction. On SQLite, `atomic` would block every writer until it ended."""
     with connection.cursor() as cursor:
         is_sqlite = connection.vendor == "sqlite"
         cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

@@ -1,4 +1,4 @@
-"""Puts the routes together behind one guard."""
+"""Builds the web application, with middleware that refuses other hosts and origins."""
 
 import re
 

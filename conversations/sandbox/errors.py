@@ -1,4 +1,4 @@
-"""Meta's errors, in the two shapes they travel in: an HTTP answer and a `failed` receipt."""
+"""Meta's errors, as an HTTP answer and as a `failed` receipt."""
 
 import secrets
 from typing import Any
@@ -92,4 +92,4 @@ def no_such_object(object_id: str) -> GraphError:
 
 
 class ControlError(Exception):
-    """A control request that makes no sense. Raised on both ends of the control API."""
+    """An invalid control request. Both the server and its client raise it."""

@@ -1,4 +1,4 @@
-"""Faults that wait for a matching request."""
+"""Injected faults, each of which waits for a request that matches it."""
 
 import random
 from collections.abc import Collection
@@ -41,7 +41,7 @@ class Faults:
         wa_id: str | None = None,
         user_id: str | None = None,
     ) -> Fault | None:
-        """The oldest fault that strikes this request, if any."""
+        """Returns the oldest fault that applies to this request, and counts one use of it."""
         for fault in self.waiting:
             if (
                 fault.kind in kinds

@@ -1,4 +1,4 @@
-"""How Meta spells people and things."""
+"""Phones, user ids and message ids in Meta's formats."""
 
 import base64
 import hashlib

@@ -15,7 +15,7 @@ import aiohttp
 from conversations.sandbox.state import Json, Number, State
 
 POSTS_AT_ONCE = 16
-LANES = 4
+QUEUES = 4
 RECEIPTS_PER_POST = 250
 FIRST_RETRY, LAST_RETRY = 0.05, 2.0
 
@@ -26,9 +26,9 @@ def messages_value(number: Number, **content: Any) -> Json:
 
 
 class Webhooks:
-    """Each number has a few lanes for receipts and a few for the rest, each posted in order.
+    """Each number has a few queues for receipts and a few for the rest, each posted in order.
 
-    A customer always uses the same lane, so disorder happens only when it is asked for, and
+    A customer always uses the same queue, so webhooks are out of order only on request, and
     a backlog of receipts never holds up a customer's message.
     """
 
@@ -36,7 +36,7 @@ class Webhooks:
         self.pending = 0
         self.last_error: str | None = None
         self._state = state
-        self._lanes: dict[tuple[str, bool, int], deque[Json]] = {}
+        self._queues: dict[tuple[str, bool, int], deque[Json]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._generation = 0
         self._session = aiohttp.ClientSession(
@@ -48,7 +48,7 @@ class Webhooks:
         return bool(number.webhook_url) and self._state.wabas[number.waba_id].subscribed is not False
 
     def post_change(self, number: Number, field: str, value: Any, user_id: str = "") -> None:
-        self._queue(number, False, user_id, {"field": field, "value": value})
+        self._enqueue(number, False, user_id, {"field": field, "value": value})
 
     def post_to_waba(self, waba_id: str, field: str, value: Json) -> None:
         """An account's event goes once to each app, however many numbers that app has."""
@@ -57,7 +57,7 @@ class Webhooks:
             self.post_change(number, field, value)
 
     def post_receipt(self, number: Number, user_id: str, status: Json, contact: Json | None) -> None:
-        self._queue(number, True, user_id, {"status": status, "contact": contact})
+        self._enqueue(number, True, user_id, {"status": status, "contact": contact})
 
     def later(self, seconds: float, action: Callable[..., None], *args: Any) -> None:
         """Run something that will post a webhook. It counts as pending meanwhile."""
@@ -67,7 +67,7 @@ class Webhooks:
     def drop_all(self) -> None:
         for task in self._tasks:
             task.cancel()
-        self._lanes.clear()
+        self._queues.clear()
         self._generation += 1
         self.pending = 0
         self.last_error = None
@@ -82,33 +82,33 @@ class Webhooks:
             self.pending -= 1
             action(*args)
 
-    def _queue(self, number: Number, receipts: bool, user_id: str, item: Json) -> None:
+    def _enqueue(self, number: Number, receipts: bool, user_id: str, item: Json) -> None:
         if not self.wanted_by(number):
             return
-        key = (number.phone_number_id, receipts, zlib.crc32(user_id.encode()) % LANES)
-        if key not in self._lanes:
-            self._lanes[key] = deque()
+        key = (number.phone_number_id, receipts, zlib.crc32(user_id.encode()) % QUEUES)
+        if key not in self._queues:
+            self._queues[key] = deque()
             task = asyncio.create_task(self._drain(number, key))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
-        self._lanes[key].append(item)
+        self._queues[key].append(item)
         self.pending += 1
 
     async def _drain(self, number: Number, key: tuple[str, bool, int]) -> None:
-        lane, receipts = self._lanes[key], key[1]
+        queue, receipts = self._queues[key], key[1]
         wait = FIRST_RETRY
-        while lane:
-            items = list(islice(lane, RECEIPTS_PER_POST if receipts else 1))
+        while queue:
+            items = list(islice(queue, RECEIPTS_PER_POST if receipts else 1))
             change = _receipts_change(number, items) if receipts else items[0]
             if self.wanted_by(number) and not await self._post(number, change):
                 await asyncio.sleep(wait)
                 wait = min(wait * 2, LAST_RETRY)
                 continue
             for _ in items:
-                lane.popleft()
+                queue.popleft()
             self.pending -= len(items)
             wait = FIRST_RETRY
-        del self._lanes[key]
+        del self._queues[key]
 
     async def _post(self, number: Number, change: Json) -> bool:
         entry: Json = {"id": number.waba_id, "changes": [change]}

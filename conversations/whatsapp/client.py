@@ -52,7 +52,7 @@ class CloudApi:
         self.call("POST", waba_id, "subscribed_apps")
 
     def templates(self, waba_id: str) -> list[dict[str, Any]]:
-        """Every page, or an error: a part of the list would look like deletions."""
+        """Reads every page or raises, since a partial list would look as if templates had been deleted."""
         found: list[dict[str, Any]] = []
         query = {"fields": TEMPLATE_FIELDS, "limit": "100"}
         for _page in range(MAX_TEMPLATE_PAGES):
@@ -71,9 +71,9 @@ class CloudApi:
         raise MetaError("Meta's list of templates does not come to an end.")
 
     def upload_sample(self, chunks: Iterator[bytes], size: int, mime_type: str) -> str:
-        """For a template's media header, which takes a handle and no media id. "app" is the token's own."""
+        """Returns the handle that a template's media header needs in place of a media id."""
         query = {"file_name": "sample", "file_length": str(size), "file_type": mime_type}
-        # The session's id ends in a query of its own.
+        # The path "app" means the token's own app. The session's id ends in a query string.
         session, _mark, signature = str(self.call("POST", "app", "uploads", query=query).get("id")).partition(
             "?"
         )
@@ -91,7 +91,7 @@ class CloudApi:
     def upload(
         self, phone_number_id: str, chunks: Iterable[bytes], size: int, mime_type: str, name: str
     ) -> str:
-        """Streams the file. Returns its media id."""
+        """Returns the media id. urllib3 encodes a form in memory, so the file is streamed into its place."""
         boundary = choose_boundary()
         fields = {"messaging_product": "whatsapp", "type": mime_type, "file": (name, b"", mime_type)}
         form, content_type = urllib3.encode_multipart_formdata(fields, boundary)  # type: ignore[arg-type]
@@ -157,7 +157,7 @@ class CloudApi:
 
 
 def read_answer(raw: bytes) -> dict[str, Any]:
-    """Empty when a proxy or an outage answered with something other than a JSON object."""
+    """Returns {} when a proxy or an outage answered with something other than a JSON object."""
     try:
         answer = load_json(raw)
     except ValueError:
@@ -166,7 +166,7 @@ def read_answer(raw: bytes) -> dict[str, Any]:
 
 
 def is_media_url(url: str) -> bool:
-    """Whether the token may be sent there. Parsed as urllib3 will parse it."""
+    """Whether the token may be sent there. The URL is parsed just as urllib3 will parse it."""
     try:
         target, graph = parse_url(url), parse_url(settings.WHATSAPP_GRAPH_URL)
     except ValueError:

@@ -15,7 +15,7 @@ _MEDIA_ID = re.compile(r"[\w.=-]{1,256}", re.ASCII)
 
 @dataclass(frozen=True)
 class Content:
-    wire: dict[str, Any]  # As Meta takes it, less the recipient
+    wire: dict[str, Any]  # The request to Meta, without the recipient
     payload: dict[str, Any]  # As the history shows it
 
     @property
@@ -32,7 +32,7 @@ def is_media_id(text: str) -> bool:
 
 
 def is_public_https_url(text: str) -> bool:
-    """Judged by its text alone. Meta fetches it; we never do."""
+    """Checks only the text of the URL, since Meta fetches it and we never do."""
     if len(text) > MAX_URL_LENGTH or re.search(r"[\s\\\x00-\x1f]", text):
         return False
     try:
@@ -45,14 +45,14 @@ def is_public_https_url(text: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
-        # A last label that is no word is an address in another notation: 2130706433, 0x7f.1.
+        # A host that ends in a number is an IP address in another notation, such as 0x7f.1.
         is_name = re.fullmatch(r"([\w-]+\.)+[^\W\d_][\w-]+", host)
         return bool(is_name) and not host.endswith(_PRIVATE_SUFFIXES)
     return is_public_address(address)
 
 
 def is_public_address(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
-    """An IPv6 address that wraps an IPv4 one is judged by that."""
+    """An IPv6 address that wraps an IPv4 one is judged by the IPv4 address."""
     if isinstance(address, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
         if address.is_site_local:

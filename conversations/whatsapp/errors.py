@@ -1,4 +1,4 @@
-"""Why a send did not go: the one table for Meta's answers, its receipts and our own checks."""
+"""Why a send failed and what to do next, for Meta's answers, its receipts and our own checks."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,12 +8,12 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Action(Enum):
-    RETRY = auto()  # This message again, later
-    PACE = auto()  # The whole number waits, then this message again
-    PAUSE = auto()  # The number stops until it is mended; its queue is kept
-    FALL_BACK = auto()
+    RETRY = auto()  # Try this message again later.
+    PACE = auto()  # Make the whole number wait, then try this message again.
+    PAUSE = auto()  # Stop the number until the problem is fixed, and keep its queue.
+    FALL_BACK = auto()  # Send the fallback template, if there is one.
     FAIL = auto()
-    UNKNOWN = auto()  # It may have been delivered, so it is never sent again by itself
+    UNKNOWN = auto()  # It may have been delivered, so it is never resent automatically.
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Cause:
     words: Any
     meta_codes: tuple[int, ...] = ()
     wait: float = 1  # Seconds before the first retry
-    growth: float = 2
-    retries: int | None = None  # None: until the notification expires
+    growth: float = 2  # Each further wait is this many times longer.
+    retries: int | None = None  # None retries until the notification expires.
 
 
 _CAUSES = [
@@ -63,7 +63,7 @@ _CAUSES = [
 CAUSES = {cause.code: cause for cause in _CAUSES}
 _BY_META_CODE = {meta_code: cause for cause in _CAUSES for meta_code in cause.meta_codes}
 
-# "Unknown error" from Meta's gateway. With a 5xx it does not say that nothing was delivered.
+# "Unknown error" from Meta's gateway. With a 5xx status, the message may still have been delivered.
 _GATEWAY_UNKNOWN = 1
 # Code and subcode when the token cannot see the number at all. The message is not at fault.
 _NO_SUCH_OBJECT = (100, 33)

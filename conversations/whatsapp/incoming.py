@@ -65,7 +65,7 @@ Incoming = IncomingMessage | Receipt | Preference
 
 
 def read_item(item: Item, received_at: datetime) -> list[Incoming]:
-    """Empty for what needs no action. Raises Malformed."""
+    """Returns [] for an item that needs no action. Raises Malformed."""
     data = _required_object(item.data)
     if item.field == "standby":
         raise Malformed(StoredError.OTHER_RESPONDER)
@@ -112,7 +112,7 @@ def _person(item: Item, wa_id: Any, user_id: Any) -> Person:
     match item.value.get("contacts"):
         case [dict(card)]:
             card_phone, card_user_id = _phone(card.get("wa_id")), _id(card.get("user_id"))
-            # A card adds to what the item says only when it cannot be someone else's.
+            # The contact card is used only when it cannot be someone else's.
             if user_id and card_user_id:
                 is_theirs = user_id == card_user_id
             else:

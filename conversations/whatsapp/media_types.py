@@ -28,6 +28,7 @@ class MediaType:
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
+_NOT_A_WEB_PAGE = rb"(?!(\xef\xbb\xbf)?\s*<(?i:!doctype|html|svg|script))"
 _TRACK = b"hdlr" + bytes(8)
 # The first that matches counts.
 TYPES = (
@@ -60,7 +61,7 @@ _MORE_SIGNATURES = {
     ".mp3": rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
     ".mp4": rb"....ftyp(iso|mp4|avc1|dash|M4A )",
     ".pdf": rb"(\xef\xbb\xbf)?\s*%PDF-",
-    ".txt": rb"\xff\xfe|\xfe\xff|(?!(\xef\xbb\xbf)?\s*<(?i:!doctype|html|svg|script))[^\x00-\x08\x0e-\x19]*\Z",
+    ".txt": rb"\xff\xfe|\xfe\xff|" + _NOT_A_WEB_PAGE + rb"[^\x00-\x08\x0e-\x19]*\Z",
 }
 
 
@@ -102,7 +103,7 @@ def identify(file: IO[bytes], size: int, name: str) -> MediaType:
 
 
 def with_true_extension(name: str, known: MediaType) -> str:
-    """Adds the type's extension if the name lacks it, since a computer opens a saved file by its extension."""
+    """Adds the type's extension if the name lacks it, since a computer opens a file by its extension."""
     extension = _extension(name)
     return name if extension and extension in known.extensions else name + known.extensions[0]
 

@@ -1,4 +1,4 @@
-"""What the history shows for each type of message that Meta posts. Words are always in `body`."""
+"""What the history shows for each type of message that Meta posts. Its text is always in `body`."""
 
 from typing import Any
 
@@ -27,23 +27,23 @@ def read_payload(kind: str, message: dict[str, Any]) -> dict[str, Any]:
 def _read_known(kind: str, content: Any) -> dict[str, Any]:
     match kind:
         case "text":
-            return {"body": _words(content["body"])}
+            return {"body": _text(content["body"])}
         case "image" | "video" | "audio" | "document" | "sticker":
             texts = {
-                key: _words(content.get(key) or "") or None for key in ("mime_type", "caption", "filename")
+                key: _text(content.get(key) or "") or None for key in ("mime_type", "caption", "filename")
             }
             extras = _present({"body": texts["caption"]}) | _picked(content, "voice", "animated")
-            return {"media_id": _words(content["id"]), **texts, **extras}
+            return {"media_id": _text(content["id"]), **texts, **extras}
         case "location":
-            place = {key: _words(content.get(key) or "") or None for key in ("name", "address")}
+            place = {key: _text(content.get(key) or "") or None for key in ("name", "address")}
             coordinates = {key: float(content[key]) for key in ("latitude", "longitude")}
             return coordinates | place | _picked(content, "url")
         case "button":
-            return {"body": _words(content["text"]), **_picked(content, "payload")}
+            return {"body": _text(content["text"]), **_picked(content, "payload")}
         case "interactive":
             return _read_interactive(content["type"], content[content["type"]])
         case "reaction":
-            emoji = _words(content.get("emoji") or "")
+            emoji = _text(content.get("emoji") or "")
             return {"body": emoji, "emoji": emoji}
         case "contacts":
             return {"body": "\n".join(map(_describe_card, content)), "contacts": content}
@@ -54,7 +54,7 @@ def _read_known(kind: str, content: Any) -> dict[str, Any]:
             body = "\n".join(filter(None, [content.get("text"), *lines]))
             return {"body": body, **_picked(content, "catalog_id", "product_items")}
         case "system":
-            return {"body": _words(content.get("body") or ""), **_picked(content, "type")}
+            return {"body": _text(content.get("body") or ""), **_picked(content, "type")}
         case "call":
             return {"body": "The customer called on WhatsApp."}
     raise KeyError(kind)
@@ -62,7 +62,7 @@ def _read_known(kind: str, content: Any) -> dict[str, Any]:
 
 def _read_interactive(kind: str, answer: dict[str, Any]) -> dict[str, Any]:
     body = answer.get("title") or answer.get("body") or answer.get("response") or kind
-    payload = {**answer, "type": kind, "body": _words(body)}
+    payload = {**answer, "type": kind, "body": _text(body)}
     if kind == "nfm_reply":
         payload["response"] = load_json(payload.pop("response_json"))
     return payload
@@ -73,7 +73,7 @@ def _describe_card(card: dict[str, Any]) -> str:
     return " ".join(filter(None, [(card.get("name") or {}).get("formatted_name"), *phones]))
 
 
-def _words(value: Any) -> str:
+def _text(value: Any) -> str:
     if not isinstance(value, str | int):
         raise TypeError
     return str(value)

@@ -1,4 +1,4 @@
-"""A template as its author writes it: Meta's rules for it, and its components both ways."""
+"""A template as its author writes it: Meta's rules for it, and its conversion to and from Meta's."""
 
 import re
 from collections import Counter
@@ -43,7 +43,7 @@ class Draft:
 
     @property
     def is_one_time_code(self) -> bool:
-        """Meta writes the wording of these."""
+        """Meta supplies the text of an authentication template."""
         return self.category == "AUTHENTICATION"
 
     @property
@@ -52,7 +52,7 @@ class Draft:
 
     @property
     def texts(self) -> dict[str, str]:
-        """Those that may hold variables, by part."""
+        """The texts that may hold variables, by component."""
         if self.is_one_time_code:
             return {}
         links = {f"button{row}": button.value for row, button in self.buttons.items() if button.kind == "URL"}
@@ -60,7 +60,7 @@ class Draft:
 
     @property
     def variables(self) -> dict[str, tuple[str, str]]:
-        """The part and name of each, by a key such as `body_1`."""
+        """The component and name of each variable, by a key such as `body_1`."""
         return {
             f"{part}_{name}": (part, name) for part, text in self.texts.items() for name in placeholders(text)
         }
@@ -97,8 +97,8 @@ def problems(draft: Draft) -> list[Problem]:
 
 def _too_long(name: str, subject: str, text: str, limit: int) -> Iterator[Problem]:
     if len(text) > limit:
-        words = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
-        yield name, words % {"name": subject, "length": len(text), "limit": limit}
+        message = _("%(name)s has %(length)d characters; the limit is %(limit)d.")
+        yield name, message % {"name": subject, "length": len(text), "limit": limit}
 
 
 def _header_problems(draft: Draft) -> Iterator[Problem]:
@@ -171,7 +171,7 @@ def _dialled(button: Button) -> str:
 
 
 def to_meta(draft: Draft, sample_handle: str = "") -> Json:
-    """What both creating and editing send."""
+    """The request body for creating or editing the template."""
     if draft.is_one_time_code:
         copy = {"type": "OTP", "otp_type": "COPY_CODE"}
         body = {"type": "BODY", "add_security_recommendation": True}

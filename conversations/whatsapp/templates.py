@@ -33,7 +33,7 @@ class Parameter:
 
 
 class Layout:
-    """A template's components, read once."""
+    """A template's parsed components and the parameters that they need."""
 
     def __init__(self, components: Sequence[Mapping[str, Any]], category: str) -> None:
         parts = {str(part.get("type")).upper(): part for part in components}
@@ -49,7 +49,7 @@ class Layout:
         self.is_one_time_code = category == "AUTHENTICATION"
         if self.is_one_time_code and not self.body:
             self.body = "{{1}}"
-        # What we cannot fill in. Such a template is listed, and never sent.
+        # A template with parts that we cannot fill in is listed, but never sent.
         self.unsupported = [
             *parts,
             *([f"{self.header_format} header"] if self.header_format not in ("TEXT", *MEDIA_FORMATS) else []),
@@ -98,20 +98,20 @@ class Layout:
         else:
             missing, extra = names[len(given) :], list(given[len(names) :])
         if missing or extra:
-            words = _("This template needs %(needed)d value(s) (%(names)s) and got %(given)d.") % {
+            message = _("This template needs %(needed)d value(s) (%(names)s) and got %(given)d.") % {
                 "needed": len(names),
                 "names": ", ".join(names) or "-",
                 "given": len(given),
             }
             if missing:
-                words += " " + _("Missing: %s.") % ", ".join(missing)
+                message += " " + _("Missing: %s.") % ", ".join(missing)
             if extra and isinstance(given, Mapping):
-                words += " " + _("Not in the template: %s.") % ", ".join(extra)[:200]
-            raise InvalidContent(words)
+                message += " " + _("Not in the template: %s.") % ", ".join(extra)[:200]
+            raise InvalidContent(message)
         return [given[key] for key in keys] if isinstance(given, Mapping) else given
 
     def _key_for(self, parameter: Parameter, given: Mapping[str, str]) -> str:
-        """Its name, else its placeholder. Parts may share a word, but each numbers its values from 1."""
+        """A value is given by name or by placeholder, unless two components both have that {{1}}."""
         key = parameter.placeholder
         is_ambiguous = key.isdecimal() and sum(other.placeholder == key for other in self.parameters) > 1
         return (
@@ -123,7 +123,7 @@ class Layout:
     def _components(self, values: dict[Parameter, str]) -> list[dict[str, Any]]:
         components: list[dict[str, Any]] = []
         for part in ("header", "body"):
-            if parameters := [_on_wire(p, value) for p, value in values.items() if p.component == part]:
+            if parameters := [_for_meta(p, value) for p, value in values.items() if p.component == part]:
                 components.append({"type": part, "parameters": parameters})
         for parameter, value in values.items():
             if parameter.component == "button" or (parameter.type == "code" and self.buttons):
@@ -132,7 +132,7 @@ class Layout:
                         "type": "button",
                         "sub_type": "copy_code" if parameter.type == "coupon_code" else "url",
                         "index": str(parameter.button or 0),
-                        "parameters": [_on_wire(parameter, value)],
+                        "parameters": [_for_meta(parameter, value)],
                     }
                 )
         return components
@@ -177,7 +177,7 @@ def _filled(text: str, values: dict[str, str]) -> str:
 
 
 def _url_suffix(value: str) -> str:
-    """Percent-encoded once: what is encoded already, and a path's or query's own signs, stay."""
+    """Percent-encodes the value, but keeps existing escapes and the delimiters of a path or query."""
     return quote(re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", value), safe="%/?=&#")
 
 
@@ -199,7 +199,7 @@ def _file_name(url: str) -> str:
     return "".join(filter(str.isprintable, unquote(urlsplit(url).path.rpartition("/")[2])))[-MAX_FILENAME:]
 
 
-def _on_wire(parameter: Parameter, value: str) -> dict[str, Any]:
+def _for_meta(parameter: Parameter, value: str) -> dict[str, Any]:
     if parameter.type.upper() in MEDIA_FORMATS:
         media = {"id" if is_media_id(value) else "link": value}
         if parameter.type == "document" and "link" in media and (name := _file_name(value)):

@@ -69,7 +69,7 @@ class Item:
 
 
 def holds_only_receipts(body: bytes) -> bool:
-    """A quick look, good enough to order the queue by."""
+    """Guesses without parsing the body, which is good enough for ordering the queue."""
     return b'"statuses"' in body and not _MESSAGES_KEY.search(body)
 
 
@@ -135,7 +135,7 @@ def _addresses(kind: str, data: Any) -> list[str]:
 
 
 def _cards_by_address(contacts: Any, *, shared: bool) -> dict[str, Any]:
-    """Empty in the usual case of one item with one card, which needs no sorting out."""
+    """Returns {} in the usual case of one item with one contact card, which needs no matching."""
     if not isinstance(contacts, list) or (len(contacts) < 2 and not shared):
         return {}
     return {address: card for card in contacts for address in _addresses("", card)}
@@ -152,7 +152,7 @@ def _with_own_card(value: dict[str, Any], cards: dict[str, Any], kind: str, data
 
 
 def read_time(seconds: Any, *, latest: datetime) -> datetime:
-    """Meta's timestamp, capped."""
+    """Reads Meta's timestamp. One that is after `latest` counts as `latest`."""
     try:
         return datetime.fromtimestamp(max(0, min(int(seconds), int(latest.timestamp()))), UTC)
     except (TypeError, ValueError, OverflowError):

@@ -105,12 +105,15 @@ def test_what_meta_would_refuse_is_refused_with_the_reason(data, name, reason):
 def test_a_voice_note_labelled_audio_opus_is_sent_as_ogg(api, shop, world):
     conversation, note = shop.write(), ogg(b"OpusHead\x01\x01")
     upload = api.upload(conversation, note, "nota.opus", "audio/opus")
-    assert (upload["mime_type"], upload["message_type"], upload["size"]) == ("audio/ogg", "audio", len(note))
+    assert upload["mime_type"] == "audio/ogg"
+    assert upload["message_type"] == "audio"
+    assert upload["size"] == len(note)
     api.reply(conversation, message_type="audio", media_id=upload["media_id"])
     world.work()
     assert shop.delivered()[0]["audio"] == {"id": upload["media_id"]}
     response, body = download(api, shop, conversation)
-    assert (response["Content-Type"], body) == ("audio/ogg", note)
+    assert response["Content-Type"] == "audio/ogg"
+    assert body == note
     assert response["Content-Disposition"].startswith("inline")
 
 
@@ -138,7 +141,8 @@ def test_a_customers_page_is_served_as_a_plain_download(api, shop, world):
     assert download(api, shop, conversation)[0].json()["error"]["code"] == "media_not_ready"
     world.work()
     response, body = download(api, shop, conversation)
-    assert (body, response["Content-Type"]) == (PAGE, "application/octet-stream")
+    assert body == PAGE
+    assert response["Content-Type"] == "application/octet-stream"
     assert response["Content-Disposition"] == r'attachment; filename="a\"Set-Cookie: x.html"'
     assert response["X-Content-Type-Options"] == "nosniff"
     assert "sandbox" in response["Content-Security-Policy"]
@@ -161,7 +165,9 @@ def test_ranges_are_served_from_any_storage(api, shop, world, settings):
         ("bytes=0-1,4-5", 200, None, PNG),
     ]:
         response, body = download(api, shop, conversation, Range=asked)
-        assert (response.status_code, response.get("Content-Range"), body) == (status, told, part)
+        assert response.status_code == status
+        assert response.get("Content-Range") == told
+        assert body == part
         assert int(response["Content-Length"]) == len(part)
 
 

@@ -128,7 +128,7 @@ def test_an_export_reads_every_related_table(shop, ana):
     for field, _ in relations():
         assert name_of(field) in NOT_EXPORTED or f'"{field.model._meta.db_table}"' in sql, (
             f"A customer's export leaves out {name_of(field)}. Add its rows in "
-            "conversations/services/privacy/export.py and docs/privacy.md, or give the reason in NOT_EXPORTED."
+            "conversations/services/privacy/export.py, or give the reason in NOT_EXPORTED."
         )
 
 

@@ -4,10 +4,11 @@ import pytest
 from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
 
-def test_error_strikes_once(meta):
+def test_an_error_happens_once(meta):
     meta.control.add_fault("error", code=131016, http_status=503)
     response = meta.send()
-    assert (response.status, response.json()["error"]["code"]) == (503, 131016)
+    assert response.status == 503
+    assert response.json()["error"]["code"] == 131016
     meta.send()
     assert meta.outcomes() == [("refused", 131016), ("delivered", None)]
 
@@ -40,7 +41,8 @@ def test_server_error_and_disconnect(meta, delivered):
     meta.control.add_fault("server_error", delivered=delivered)
     meta.control.add_fault("disconnect", delivered=delivered)
     response = meta.send()
-    assert response.status == 500 and b"code" not in response.data
+    assert response.status == 500
+    assert b"code" not in response.data
     with pytest.raises(ProtocolError):
         meta.send()
     assert meta.outcomes() == [("delivered" if delivered else "lost", None)] * 2
@@ -52,8 +54,11 @@ def test_media_faults(meta):
     for kind in ("media_error", "media_expired", "media_corrupt"):
         meta.control.add_fault(kind)
     error, expired, corrupt, sound = (meta.call("GET", url) for _ in range(4))
-    assert (error.status, expired.status, sound.data) == (500, 404, b"hello")
-    assert len(corrupt.data) == 5 and corrupt.data != b"hello"
+    assert error.status == 500
+    assert expired.status == 404
+    assert sound.data == b"hello"
+    assert len(corrupt.data) == 5
+    assert corrupt.data != b"hello"
     meta.control.add_fault("media_error")
     assert meta.upload(b"hello", "text/plain").status == 500
 
@@ -62,25 +67,28 @@ def test_a_lasting_fault_for_one_customer(meta):
     meta.control.add_fault("error", to=meta.phone, count=None)
     meta.control.add_fault("error", phone_number_id="another")
     assert meta.send_template("seguimiento", "Luz", to="+593990000002").status == 200
-    assert (meta.send().status, meta.send(recipient=meta.first["user_id"]).status) == (500, 500)
+    assert meta.send().status == 500
+    assert meta.send(recipient=meta.first["user_id"]).status == 500
     meta.control.clear_faults()
     assert meta.send().status == 200
 
 
-def test_a_seed_repeats_chance(meta):
+def test_a_seed_makes_random_faults_repeatable(meta):
     meta.control.add_fault("error", count=None, probability=0.5)
     runs = []
     for _ in range(2):
         meta.control.configure(seed=7, receipts=[])
         runs.append([meta.send().status for _ in range(12)])
-    assert runs[0] == runs[1] and set(runs[0]) == {200, 500}
+    assert runs[0] == runs[1]
+    assert set(runs[0]) == {200, 500}
 
 
 def test_repeated_and_shuffled_receipts(meta):
     meta.control.configure(repeat_receipts=1, shuffle_receipts=True, seed=1)
     meta.send()
     names, in_order = [status["status"] for status in meta.statuses()], ["sent", "delivered", "read"] * 2
-    assert names != in_order and sorted(names) == sorted(in_order)
+    assert names != in_order
+    assert sorted(names) == sorted(in_order)
 
 
 def test_latency(meta):

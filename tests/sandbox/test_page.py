@@ -40,7 +40,8 @@ def test_a_customer_chats_and_rehearses_faults(meta, page):
     messages = meta.receiver.items("messages")
     assert {message["from"] for message in messages} == {phone[1:]}
     _, tap, row, reaction, document, location = messages
-    assert tap["button"]["text"] == "Confirmar" and tap["context"]["id"] == meta.control.log()[0]["wamid"]
+    assert tap["button"]["text"] == "Confirmar"
+    assert tap["context"]["id"] == meta.control.log()[0]["wamid"]
     assert row["interactive"]["list_reply"]["id"] == "p1"
     assert reaction["reaction"]["emoji"] == "👍"
     assert document["document"]["mime_type"] == "application/pdf"

@@ -58,7 +58,8 @@ def test_sends_every_type(meta, wa):
 def test_marks_read_and_types(meta, wa):
     wa.indicate_typing(meta.first["wamid"])
     chat = meta.control.chat(meta.number, phone=meta.phone)
-    assert chat["typing"] and chat["messages"][0]["read"]
+    assert chat["typing"]
+    assert chat["messages"][0]["read"]
     assert meta.control.log() == []
 
 
@@ -109,7 +110,9 @@ def test_pages_through_templates(meta, wa):
     first = wa.get_templates()
     # pywa 4.5's own `first.next()` raises a TypeError for templates, so the cursor is passed by hand.
     second = wa.get_templates(pagination=types.Pagination(after=first._cursors["after"]))
-    assert (len(first), len(second), first.total_count) == (3, 1, 4)
+    assert len(first) == 3
+    assert len(second) == 1
+    assert first.total_count == 4
 
 
 def test_reads_the_number(meta, wa):
@@ -137,9 +140,12 @@ def test_parses_customers_messages(meta, wa):
     hand_over_webhooks(meta, wa)
 
     text, image, no_phone = heard
-    assert (text.text, text.from_user.name, text.from_user.wa_id) == ("¿Qué tal? 👋", "Ana", meta.phone[1:])
+    assert text.text == "¿Qué tal? 👋"
+    assert text.from_user.name == "Ana"
+    assert text.from_user.wa_id == meta.phone[1:]
     assert image.image.get_bytes() == PNG
-    assert (no_phone.from_user.wa_id, no_phone.from_user.bsuid) == (None, hidden["user_id"])
+    assert no_phone.from_user.wa_id is None
+    assert no_phone.from_user.bsuid == hidden["user_id"]
 
 
 def test_parses_receipts(meta, wa):
@@ -151,4 +157,6 @@ def test_parses_receipts(meta, wa):
     hand_over_webhooks(meta, wa)
 
     (delivered,) = heard
-    assert (delivered.id, delivered.status, delivered.tracker) == (sent.id, "delivered", "out-42")
+    assert delivered.id == sent.id
+    assert delivered.status == "delivered"
+    assert delivered.tracker == "out-42"

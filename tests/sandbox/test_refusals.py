@@ -50,7 +50,8 @@ def menu(*sizes):
 )
 def test_bad_message(meta, kind, content, more, expected):
     response = meta.send(kind, content, **more)
-    assert (response.status, code(response)) == (400, expected)
+    assert response.status == 400
+    assert code(response) == expected
     assert meta.outcomes() == [("refused", expected)]
     assert meta.received() == []
 
@@ -64,11 +65,12 @@ def test_broken_json_is_refused_and_logged(meta):
     assert meta.outcomes() == [("refused", 100)]
 
 
-def test_a_new_token_kills_the_old_one(meta):
+def test_a_new_token_revokes_the_old_one(meta):
     assert code(meta.send(token="guess")) == 190
     meta.control.add_number(meta.number, access_token="token-2")
     dead = meta.send()
-    assert (dead.status, code(dead)) == (401, 190)
+    assert dead.status == 401
+    assert code(dead) == 190
     assert meta.send(token="token-2").status == 200
 
 
@@ -145,8 +147,10 @@ def test_closed_window_fails_by_receipt_or_in_the_answer(meta):
     meta.control.age_window(meta.number, phone=meta.phone)
     assert meta.send().status == 200
     (failed,) = meta.statuses()
-    assert (failed["status"], failed["errors"][0]["code"]) == ("failed", 131047)
-    assert "recipient_user_id" not in failed and meta.receiver.items("contacts") == []
+    assert failed["status"] == "failed"
+    assert failed["errors"][0]["code"] == 131047
+    assert "recipient_user_id" not in failed
+    assert meta.receiver.items("contacts") == []
     meta.control.configure(window_error="answer")
     meta.send()
     meta.send_template("seguimiento", "Ana")
@@ -160,7 +164,7 @@ def test_window_goes_by_the_newest_timestamp(meta):
     assert meta.outcomes() == [("delivered", None), ("failed", 131047)]
 
 
-def test_failures_that_only_a_receipt_tells(meta):
+def test_failures_that_only_a_receipt_reports(meta):
     meta.send("image", {"id": meta.upload(b"%PDF", "application/pdf").json()["id"]})
     meta.send("reaction", {"message_id": "wamid.unknown", "emoji": "👍"})
     assert [status["errors"][0]["code"] for status in meta.statuses()] == [131053, 131009]

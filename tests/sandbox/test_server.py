@@ -30,8 +30,8 @@ def test_control_mistakes_are_named(meta):
         "phone must be": lambda: control.write(meta.number, phone="099", text="Hola"),
         "templates.0.language: Field required": lambda: control.set_templates(meta.waba, [{"name": "a"}]),
     }
-    for words, mistake in mistakes.items():
-        with pytest.raises(ControlError, match=words):
+    for message, mistake in mistakes.items():
+        with pytest.raises(ControlError, match=message):
             mistake()
 
 
@@ -40,11 +40,15 @@ def test_log_and_reset(meta):
     meta.send(token="guess")
     wamid = meta.send().json()["messages"][0]["id"]
     (line,) = meta.control.log(since=1)
-    assert (line["n"], line["to"], line["wamid"]) == (2, meta.phone, wamid)
+    assert line["n"] == 2
+    assert line["to"] == meta.phone
+    assert line["wamid"] == wamid
     assert line["body"]["text"] == {"body": "Hola"}
     assert meta.control.log_count() == {"total": 2, "delivered": 1, "refused": 1, "failed": 0, "lost": 0}
     meta.control.reset()
-    assert (meta.control.log(), meta.control.pending_webhooks(), meta.send().status) == ([], 0, 401)
+    assert meta.control.log() == []
+    assert meta.control.pending_webhooks() == 0
+    assert meta.send().status == 401
 
 
 def test_a_taken_port_is_an_error(meta):

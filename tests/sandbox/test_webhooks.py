@@ -8,8 +8,10 @@ def test_receipts_carry_what_meta_sends(meta):
     sent, delivered, read = meta.statuses()
     assert [status["status"] for status in (sent, delivered, read)] == ["sent", "delivered", "read"]
     assert read["biz_opaque_callback_data"] == "out-42"
-    assert (read["recipient_id"], read["recipient_user_id"]) == (meta.phone[1:], meta.first["user_id"])
-    assert sent["pricing"]["category"] == "marketing" and "pricing" not in read
+    assert read["recipient_id"] == meta.phone[1:]
+    assert read["recipient_user_id"] == meta.first["user_id"]
+    assert sent["pricing"]["category"] == "marketing"
+    assert "pricing" not in read
     assert meta.receiver.items("contacts")[0]["user_id"] == meta.first["user_id"]
 
 
@@ -58,7 +60,9 @@ def test_unsubscribing_stops_webhooks(meta):
     path = f"{meta.waba}/subscribed_apps"
     meta.call("DELETE", path)
     meta.send()
-    assert meta.statuses() == [] and meta.call("GET", path).json() == {"data": []}
+    assert meta.statuses() == []
+    assert meta.call("GET", path).json() == {"data": []}
     meta.call("POST", path)
     meta.send()
-    assert len(meta.statuses()) == 3 and len(meta.call("GET", path).json()["data"]) == 1
+    assert len(meta.statuses()) == 3
+    assert len(meta.call("GET", path).json()["data"]) == 1

@@ -1,0 +1,1 @@
+"""The sandbox's endpoints of Meta's Graph API."""

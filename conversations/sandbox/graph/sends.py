@@ -64,7 +64,7 @@ async def post_message(request: web.Request) -> web.Response:
 
 
 def _judge(state: State, number: Number, body: Json) -> tuple[Accepted, Json, GraphError | None]:
-    """Refuse the send, or return it with its line in the chat and the failure that a receipt will bring."""
+    """Raises a refusal, or returns the send, its chat entry and any failure that a receipt will report."""
     choice(body, "messaging_product", ("whatsapp",))
     kind = messages.check_envelope(body)
     chat, by_phone = _recipient(state, number, body)

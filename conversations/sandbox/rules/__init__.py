@@ -1,0 +1,1 @@
+"""The checks with which the sandbox refuses what Meta refuses."""

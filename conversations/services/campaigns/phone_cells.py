@@ -1,4 +1,4 @@
-"""Phones as spreadsheets hold them."""
+"""Reads a phone from a spreadsheet's cell, which may hold it as a number, or hold several."""
 
 import re
 from contextlib import suppress
@@ -14,7 +14,7 @@ LONGEST_CELL = 150
 _AS_TEXT = re.compile(r"""'|="(.*)"$""")  # The two ways to keep Excel from seeing a number
 _AS_NUMBER = re.compile(r"(\+?\d{7,}|\d{1,3}([.,])\d{3}(?:\2\d{3})+)(?:(?!\2)[.,]00?)?")
 _SCIENTIFIC = re.compile(r"\+?(\d)(?:[.,](\d+))?E\+?(\d{1,2})", re.IGNORECASE)
-_DIGIT_RUN = re.compile(r"\+?\(?\d[\d ().\-\u2010-\u2015]*")  # One phone, or several with no sign between
+_DIGIT_RUN = re.compile(r"\+?\(?\d[\d ().\-\u2010-\u2015]*")  # One phone, or several with only spaces between
 _DIGIT_GROUP = re.compile(r"\+?\d+")
 _ONLY_PHONES = re.compile(r"(?:[\d\W]| (?:[yoe]|ou|or|and) )+", re.IGNORECASE)
 
@@ -33,15 +33,15 @@ def is_mobile(cell: str, country: str) -> bool:
 
 
 def read_phone(cell: str, country: str) -> str:
-    """Of several phones in one cell, the first mobile."""
+    """If the cell holds several phones, returns the first mobile, or else the first valid one."""
     text = _unwrapped(cell)
     if not text:
         raise Invalid("phone", _("The phone is empty."))
     if match := _SCIENTIFIC.fullmatch(text):
         text = match[1] + (match[2] or "")
         if len(text) != int(match[3]) + 1:
-            words = _("Excel turned this phone into %s and its digits are gone. Type it again as text.")
-            raise Invalid("phone", words % cell)
+            message = _("Excel turned this phone into %s and its digits are gone. Type it again as text.")
+            raise Invalid("phone", message % cell)
     try:
         return parse_phone(text, country)
     except Invalid:
@@ -53,7 +53,7 @@ def read_phone(cell: str, country: str) -> str:
 
 
 def _long_runs(text: str) -> list[list[str]]:
-    """The groups of digits in each stretch of the text that is long enough to be a phone."""
+    """The groups of digits in each part of the text that is long enough to be a phone."""
     runs = map(_DIGIT_GROUP.findall, _DIGIT_RUN.findall(text) if len(text) <= LONGEST_CELL else [])
     return [groups for groups in runs if _is_long(groups)]
 
@@ -69,7 +69,7 @@ def _split(groups: list[str], country: str) -> list[str | None]:
         halves = [_assigned_phone([part], country) for part in (groups[0][:half], groups[0][half:])]
         if all(halves) and not odd:
             return halves
-    # A cut must leave, on each side, either nothing or enough for a phone.
+    # A split must leave, on each side, either nothing or enough for a phone.
     for start in (at for at in range(len(groups)) if not at or _is_long(groups[:at])):
         for end in range(start + 1, min(len(groups), start + MOST_GROUPS) + 1):
             rest = groups[end:]
@@ -79,7 +79,7 @@ def _split(groups: list[str], country: str) -> list[str | None]:
 
 
 def _assigned_phone(groups: list[str], country: str) -> str | None:
-    """Stricter than for a cell with one phone, so that a cut in the wrong place makes up no number."""
+    """Stricter than for a cell with one phone, so that a wrong split cannot invent a number."""
     with suppress(Invalid):
         if kind_of(phone := parse_phone("".join(groups), country)) != "unassigned":
             return phone

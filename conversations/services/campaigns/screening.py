@@ -1,4 +1,4 @@
-"""Decides of each row whether it gets a message, and if not, why."""
+"""Decides whether each row of a campaign gets a message, and if not, why."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ _NOT_A_VALUE = re.compile(r"#[¡¿]?[A-ZÚ]+(/0)?[!?]|#N/[AD]|Err(or?)?:\d{3}|#{
 
 
 class Screen:
-    """Rows pass through it in order, so that the first good row with a message is the one that counts."""
+    """Validates rows in the file's order, so that the first valid one of several duplicates is kept."""
 
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._country = campaign, campaign.tenant.country
@@ -42,13 +42,13 @@ class Screen:
         ]
 
     def note_sent(self, rows: Iterable[CampaignRow]) -> None:
-        """These have had their turn. They are not judged again, but other rows may repeat them."""
+        """Records rows that were already sent, so that their duplicates are found."""
         for row in rows:
             values = values_of(row.cells, self._campaign.sources)
             self._first_rows.setdefault(_fingerprint(row.phone_key, values), row.number)
 
     def judge(self, rows: Sequence[CampaignRow]) -> list[dict[str, Any]]:
-        """The fields that each row should have."""
+        """Returns the state, reason, phone and fingerprint to store for each row."""
         verdicts = [self._verdict(row) for row in rows]
         passed = [verdict for verdict in verdicts if verdict["state"] == State.WAITING]
         opted_out = consent.opted_out_phones(self._campaign.tenant_id, [v["phone_key"] for v in passed])
@@ -76,9 +76,9 @@ class Screen:
             verdict.update(phone=phone, phone_key=phone_key(phone))
             values = self._checked_values(row)
         except (Invalid, InvalidContent) as error:
-            return {**verdict, "reason": _fault_of_whole(row) or str(error)}
-        if fault := _fault_of_whole(row):
-            return {**verdict, "reason": fault}
+            return {**verdict, "reason": _row_problem(row) or str(error)}
+        if problem := _row_problem(row):
+            return {**verdict, "reason": problem}
         verdict["fingerprint"] = _fingerprint(verdict["phone_key"], values)
         if (first := self._first_rows.setdefault(verdict["fingerprint"], row.number)) != row.number:
             reason = _("The same phone and message as row %d.") % first
@@ -91,16 +91,16 @@ class Screen:
                 raise InvalidContent(
                     _("The value for %s is empty.") % column_name(self._campaign.headings, column)
                 )
-            _check_text(cell)
+            _refuse_error_value(cell)
         values = values_of(row.cells, self._campaign.sources)
         for value in values:
-            _check_text(value)
+            _refuse_error_value(value)
         self._layout.fill("", "", values)
         return values
 
 
-def _fault_of_whole(row: CampaignRow) -> str:
-    """It explains any fault in the row's cells, so it is the reason to give."""
+def _row_problem(row: CampaignRow) -> str:
+    """A problem with the whole row explains any problem in its cells, so it is reported first."""
     if row.hidden:
         return _("This row is hidden or filtered out in the sheet.")
     if row.shifted:
@@ -108,7 +108,7 @@ def _fault_of_whole(row: CampaignRow) -> str:
     return ""
 
 
-def _check_text(value: str) -> None:
+def _refuse_error_value(value: str) -> None:
     if _NOT_A_VALUE.fullmatch(value):
         raise InvalidContent(_("A cell shows %s instead of its value.") % value[:40])
 

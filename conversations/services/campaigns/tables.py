@@ -16,7 +16,7 @@ from conversations.services.spreadsheets import sheets
 from conversations.services.spreadsheets.sheets import Row, Sheet, cell_at
 
 SAMPLE_ROWS = 50
-# A download puts cells past the last heading under this one, so that their row stays out until it is mended.
+# A download puts cells past the last heading under this one, so that their row is rejected until it is fixed.
 SURPLUS_HEADING = "surplus_value"
 
 
@@ -24,7 +24,7 @@ SURPLUS_HEADING = "surplus_value"
 class Table:
     sheet: Sheet
     heading_row: Row  # Numbered 0 when the file has no headings; its columns are then A, B, C
-    has_phones: bool  # A heading says so
+    has_phones: bool  # Whether a heading names a column of phones
     sample: list[Row]  # The first rows under the headings
 
     def rows(self) -> Iterator[Row]:
@@ -49,7 +49,10 @@ class Table:
         return [index for index, heading in enumerate(self.headings) if heading == SURPLUS_HEADING]
 
     def is_shifted(self, row: Row) -> bool:
-        """A note in a column with no heading is fine, as Excel then makes every line as long."""
+        """Whether a stray separator gave the row more cells than there are headings.
+
+        A note in a column with no heading does not count, since Excel then pads the heading's line too.
+        """
         if any(cell_at(row.cells, column) for column in self._surplus_columns):
             return True
         return row.fields > self.heading_row.fields and len(row.cells) > len(self.headings)
@@ -74,7 +77,7 @@ def find_table(
 
 
 def _open(file: IO[bytes], locale: Locale) -> list[Sheet]:
-    """By its first bytes, since names lie."""
+    """Chooses the reader by the file's first bytes, since its extension is often wrong."""
     data = file.read(sheets.MAX_FILE_BYTES + 1)
     # The readers take over 10 MB, so only a process that is given a file loads them.
     from conversations.services.spreadsheets import delimited, xls, xlsx
@@ -95,17 +98,17 @@ def _table_of(sheet: Sheet, phone_heading: str) -> Table | None:
     named = heading_words(phone_heading)
 
     def ranks(row: Row) -> list[tuple[bool, int]]:
-        """For each cell that heads phones: whether there are some below it, and how plainly it says so."""
+        """Ranks each cell as a phone heading: whether phones lie below it, then how clearly it names them."""
         below = {column for number, columns in phones.items() if number > row.number for column in columns}
-        said = [100 if named and heading_words(cell) == named else heading_rank(cell) for cell in row.cells]
+        scores = [100 if named and heading_words(cell) == named else heading_rank(cell) for cell in row.cells]
         return [
             (column in below, rank) if rank > VAGUE or (column in below and rank) else (False, 0)
-            for column, rank in enumerate(said)
+            for column, rank in enumerate(scores)
         ]
 
-    # A title may speak of phones too, but it is narrower than the headings, or less plain.
+    # A title may mention phones too, but it has fewer cells than the headings, or a lower rank.
     above: list[Row] = []
-    narrowest = 2 if any(_width(row) > 1 for row in sample) else 1  # Of the rows of the list itself
+    narrowest = 2 if any(_width(row) > 1 for row in sample) else 1  # The fewest cells in a data row
     for row in sample:
         if not phones[row.number]:
             above.append(row)

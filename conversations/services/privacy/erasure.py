@@ -1,4 +1,4 @@
-"""Erases one person for good: conversations, files, events, campaign rows and stored webhooks."""
+"""Permanently erases one person's conversations, files, events, campaign rows and stored webhooks."""
 
 from collections import Counter
 
@@ -34,7 +34,7 @@ from conversations.services.threads import access
 def erase(person: Person, *, by: User | None, forget_opt_out: bool = False) -> None:
     """An opt-out stays by default, or the next campaign would reach them again."""
     with transaction() as changes:
-        # The locks, in the order in which workers take them.
+        # These locks are taken in the same order as workers take them, to avoid a deadlock.
         wait_for_turn("webhooks")
         campaigns = Campaign.objects.filter(id__in=person.campaign_rows().values("campaign"))
         list(campaigns.select_for_update(no_key=True).order_by("id").values_list("id"))
@@ -47,7 +47,7 @@ def erase(person: Person, *, by: User | None, forget_opt_out: bool = False) -> N
 
         files = person.file_ids()
         _drop_from_webhooks(person)
-        _blank_first_answers(person)
+        _blank_stored_answers(person)
         person.events().delete()
         _drop_from_campaigns(person)
         latest = person.consents().order_by("changed_at", "opted_out").last()
@@ -81,8 +81,8 @@ def _drop_from_campaigns(person: Person) -> None:
     person.campaign_rows().delete()
 
 
-def _blank_first_answers(person: Person) -> None:
-    """The keys stay, or a caller that retries would message the customer again."""
+def _blank_stored_answers(person: Person) -> None:
+    """Blanks the answers stored for idempotency keys. The keys stay, so that a retry sends nothing."""
     cutoff = clock.now() - 2 * idempotency.KEPT_FOR
     recent = Notification.objects.filter(
         Q(created_at__gte=cutoff) | Q(due_at__gte=cutoff),  # A resend makes an old one due again.

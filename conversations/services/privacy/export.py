@@ -60,7 +60,7 @@ def _conversation(conversation: Conversation) -> dict[str, Any]:
 
 
 def _add_file(archive: ZipFile, media: MediaFile) -> dict[str, Any]:
-    # Named by its id: the sender chose its filename, which could climb out of the folder.
+    # The file is named by its id, since the sender's filename could hold a path such as ../..
     path = f"files/{media.id}{mimetypes.guess_extension(media.mime_type.partition(';')[0]) or ''}"
     entry = {"id": media.id, "filename": media.filename, "mime_type": media.mime_type, "path": None}
     if not media.file:

@@ -1,6 +1,6 @@
 """Works out which of a tenant's conversations and phones are one person's, for export and erasure.
 
-A user id names one person for good. A phone can change hands, so it is theirs only for a period.
+A user id always names the same person. A phone can change hands, so it is theirs only for a period.
 """
 
 from collections.abc import Collection, Iterator
@@ -35,7 +35,7 @@ class Sighting(NamedTuple):
 
 
 def by_phone(tenant: Tenant, typed: str) -> Person:
-    """Whoever has the phone now."""
+    """Finds the person who has the phone now."""
     return find(tenant.id, phone_key(parse_phone(typed, tenant.country, field="phone")))
 
 
@@ -44,7 +44,7 @@ def by_conversation(tenant_id: UUID, conversation_id: UUID) -> Person:
 
 
 def find(tenant_id: UUID, key: str | None, *conversation_ids: UUID) -> Person:
-    """Follows user ids and phones from number to number, until they lead nowhere new."""
+    """Follows user ids and phones across the tenant's numbers, until no more conversations are found."""
     ids = _with_same_user_id(tenant_id, conversation_ids)
     while True:
         sightings = {each: _sightings(tenant_id, each) for each in filter(None, {key, *_phone_keys(ids)})}
@@ -82,7 +82,7 @@ def _user_id_aliases(conversation_ids: Collection[UUID]) -> QuerySet[CustomerAli
 
 
 def _wabas(conversation_ids: Collection[UUID]) -> set[str]:
-    """Those in which these conversations have a user id."""
+    """The WhatsApp Business Accounts in which these conversations have a user id."""
     return set(_user_id_aliases(conversation_ids).values_list("account__waba_id", flat=True))
 
 
@@ -107,7 +107,7 @@ def _phone_keys(conversation_ids: Collection[UUID]) -> list[str | None]:
 
 
 def _sightings(tenant_id: UUID, key: str) -> list[Sighting]:
-    """Newest first."""
+    """Returns a sighting for each conversation that has or had the phone, newest first."""
     holders = Conversation.objects.filter(tenant=tenant_id, customer__phone_key=key).select_related(
         "customer"
     )

@@ -13,12 +13,12 @@ from conversations.models import CampaignRow, Conversation, Event, MarketingCons
 from conversations.services.common import audit
 from conversations.services.events.emit import events_about
 
-TELLING_DIGITS = 8  # The end of a phone, which is the same however its start was typed
+SIGNIFICANT_DIGITS = 8  # A phone's last digits are the same however its prefix was typed.
 
 
 @dataclass(frozen=True)
 class OwnedPhone:
-    """A phone, and the period in which it was this person's. None is no limit."""
+    """A phone, and the period in which it was this person's. None means no limit."""
 
     key: str
     since: datetime | None = None
@@ -29,12 +29,12 @@ class OwnedPhone:
         return (self.since is None or self.since <= at) and (self.until is None or at < self.until)
 
     def is_typed_in(self, text: str) -> bool:
-        return self.key[-TELLING_DIGITS:] in re.sub(r"\D", "", text)
+        return self.key[-SIGNIFICANT_DIGITS:] in re.sub(r"\D", "", text)
 
 
 @dataclass(frozen=True)
 class Person:
-    """What `person_search` found."""
+    """One person's conversations, user ids and phones, as `person_search` found them."""
 
     tenant_id: UUID
     searched_phone_key: str | None
@@ -77,7 +77,7 @@ class Person:
         )
 
     def file_ids(self) -> set[UUID]:
-        """With the files of replies that a fallback template replaced."""
+        """Includes the files of replies that a fallback template replaced."""
         replaced = self.messages().filter(notification__fallback_used=True).values_list("payload", flat=True)
         media_ids = [payload.get("original", {}).get("payload", {}).get("media_id") for payload in replaced]
         uploads = MediaFile.objects.filter(tenant=self.tenant_id, media_id__in=filter(None, media_ids))

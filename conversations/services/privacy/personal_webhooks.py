@@ -14,7 +14,7 @@ from conversations.whatsapp.webhooks import Item, Malformed, split
 
 
 class Found(NamedTuple):
-    """Both lists are empty for a body that names them but cannot be read."""
+    """A webhook that mentions the person. Both lists are empty if its body cannot be parsed."""
 
     webhook: StoredWebhook | UnappliedWebhook
     theirs: list[Item]
@@ -32,7 +32,7 @@ def webhooks_about(person: Person) -> Iterator[Found]:
     identified_in = {each.account.waba_id for each in person.conversations if each.customer.user_id}
 
     def is_theirs(item: Item, received_at: datetime) -> bool:
-        """Not their message to another tenant, nor another customer's that quotes their phone."""
+        """False for their message to another tenant, and for someone else's that quotes their phone."""
         if (account := accounts.get(item.phone_number_id or "")) is None:
             return False
         parties = " ".join(item.addresses).encode() or item.as_body()

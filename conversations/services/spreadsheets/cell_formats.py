@@ -1,4 +1,7 @@
-"""A workbook's number or date as the sheet shows it: Excel's format codes, on Babel's locale data."""
+"""Shows a workbook's number or date as the sheet does, by Excel's format codes and Babel's locale data.
+
+openpyxl and xlrd do not apply formats, and the ssf library (0.2.2) raised KeyError on all our test cases.
+"""
 
 import re
 from collections.abc import Callable
@@ -15,7 +18,7 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 UNREADABLE = "#FORMAT!"  # Like Excel's own error values, it keeps its row from being sent.
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|AM/PM|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
 _DIGITS = ("0", "#", "?")
-_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+_FULL_PRECISION = Context(prec=400, rounding=ROUND_HALF_UP)
 # The low byte of a Windows locale id, as in [$-C0A], is its language.
 _LANGUAGES = {0x09: "en", 0x0A: "es", 0x16: "pt"}
 _BOOLEANS = {"en": ("FALSE", "TRUE"), "es": ("FALSO", "VERDADERO"), "pt": ("FALSO", "VERDADEIRO")}
@@ -65,7 +68,9 @@ class CellFormats:
         whole_places, decimal_places = [i for i in places if i < point], [i for i in places if i > point]
         commas = [index for index, token in enumerate(tokens) if token == "," and index > places[0]]
         scale = 2 * tokens.count("%") - 3 * sum(index > places[-1] for index in commas)
-        rounded = number.scaleb(scale).quantize(Decimal(1).scaleb(-len(decimal_places)), context=_WIDE)
+        rounded = number.scaleb(scale).quantize(
+            Decimal(1).scaleb(-len(decimal_places)), context=_FULL_PRECISION
+        )
         whole, _, decimals = f"{rounded:f}".partition(".")
         whole = whole.lstrip("0").zfill(sum(tokens[index] == "0" for index in whole_places))
         decimals = decimals.rstrip("0").ljust(sum(tokens[index] == "0" for index in decimal_places), "0")
@@ -78,7 +83,7 @@ class CellFormats:
         if whole and any(index < places[-1] for index in commas):
             whole = f"{int(whole):,}".replace(",", self._group)
         else:
-            for index in whole_places[:0:-1]:  # From the right, so that a mask like 000-0000 keeps its signs
+            for index in whole_places[:0:-1]:  # From the right, so that a mask like 000-0000 keeps its dash
                 whole, shown[index] = whole[:-1], whole[-1:]
         first = whole_places[0] if whole_places else point
         shown[first] = whole + shown[first]
@@ -90,7 +95,7 @@ class CellFormats:
             language = tag[2].lower() if tag[2] else _LANGUAGES.get(int(tag[1], 16) & 0xFF)
             locale = Locale(language) if language and language in _LANGUAGES.values() else locale
         if "[$-F800]" in code.upper() or "x-sysdate" in code:  # "Long date", which follows the reader
-            return lambda value: locale.date_formats["full"].apply(_as_moment(value), locale)
+            return lambda value: locale.date_formats["full"].apply(_as_datetime(value), locale)
         if code in (BUILTIN_FORMATS[14], BUILTIN_FORMATS[22], "General"):  # As does "Short date"
             order = {"M": "m/d/yyyy", "y": "yyyy-mm-dd"}.get(locale.date_formats["short"].pattern[0])
             code = (order or "dd/mm/yyyy") + " h:mm" * (code == BUILTIN_FORMATS[22])
@@ -98,7 +103,7 @@ class CellFormats:
         parts = [_date_part(tokens, index, locale) for index in range(len(tokens))]
 
         def show(value: Any) -> str:
-            moment = _as_moment(value)
+            moment = _as_datetime(value)
             return "".join([part if isinstance(part, str) else part(moment) for part in parts])
 
         return show
@@ -123,7 +128,7 @@ def _literal(token: str) -> str:
     return {'"': token[1:-1], "\\": token[1:], "_": " ", "*": " "}.get(token[0], token)
 
 
-def _as_moment(value: date | time | timedelta) -> datetime:
+def _as_datetime(value: date | time | timedelta) -> datetime:
     if isinstance(value, datetime):
         moment = value
     elif isinstance(value, timedelta):
@@ -132,7 +137,7 @@ def _as_moment(value: date | time | timedelta) -> datetime:
         moment = datetime.combine(WINDOWS_EPOCH, value)
     else:
         moment = datetime.combine(value, time())
-    # A serial number can fall a hair short of its second.
+    # Excel stores a time as a float, which can be just below the whole second.
     return (moment + timedelta(milliseconds=500)).replace(microsecond=0)
 
 
@@ -155,10 +160,10 @@ def _date_part(tokens: list[str], index: int, locale: Locale) -> str | Callable[
     if unit == "y":
         return lambda moment: str(moment.year)[0 if size > 2 else 2 :]
     if size > 2 and unit in "dm":
-        words = (locale.days if unit == "d" else locale.months)["format"][
+        labels = (locale.days if unit == "d" else locale.months)["format"][
             "wide" if size > 3 else "abbreviated"
         ]
-        return lambda moment: words[moment.weekday() if unit == "d" else moment.month].rstrip(".")
+        return lambda moment: labels[moment.weekday() if unit == "d" else moment.month].rstrip(".")
     if unit == "h" and "am/pm" in lowered:
         return lambda moment: str(moment.hour % 12 or 12).zfill(size)
     is_minute = units(lowered[:index]).endswith("h") or units(lowered[index + 1 :]).startswith("s")

@@ -1,4 +1,4 @@
-"""A workbook does not say how its reader's Excel writes decimals and short dates: their country does."""
+"""The locale for decimals and short dates. A workbook does not record one, so the country decides."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""What every kind of file is read into, and the limits that hold for all of them."""
+"""The rows and sheets that every file format is read into, and the limits on their size."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,18 +20,18 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     hidden: bool = False
-    fields: int = 0  # In a CSV file: how many its line has, the empty ones at its end included
+    fields: int = 0  # The number of fields on its line of a CSV file, with the empty ones at the end
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    rows: Callable[[], Iterator[Row]]  # Those that are not empty, from the top on each call
+    rows: Callable[[], Iterator[Row]]  # Each call yields the rows that are not empty, from the top.
 
 
-def tidy(cells: list[str]) -> list[str]:
-    """Trimmed, with no empty cells at the end."""
-    cells = [clean(cell).strip() for cell in cells]
+def trimmed(cells: list[str]) -> list[str]:
+    """Removes spaces, the NUL padding of fixed-width exports, and empty cells at the end."""
+    cells = [clean(cell.replace("\0", "")).strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     if len(cells) > MAX_COLUMNS:
@@ -44,7 +44,7 @@ def cell_at(cells: Sequence[str], column: int) -> str:
 
 
 def column_letter(index: int) -> str:
-    from openpyxl.utils import get_column_letter  # Large, and most processes never need it
+    from openpyxl.utils import get_column_letter  # It is large, and most processes never need it.
 
     return get_column_letter(index + 1)
 
@@ -63,15 +63,15 @@ def unreadable(message: str) -> Refusal:
 
 
 @contextmanager
-def refusing_damage() -> Iterator[None]:
+def refuse_if_damaged() -> Iterator[None]:
     """A damaged workbook fails in the libraries with any kind of exception."""
     try:
         yield
     except Refusal:
         raise
     except Exception:
-        words = _(
+        message = _(
             "This workbook is damaged, has a password, or is not Excel's. Save it as .xlsx or CSV, "
             "with no password."
         )
-        raise unreadable(words) from None
+        raise unreadable(message) from None

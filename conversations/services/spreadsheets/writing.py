@@ -1,4 +1,4 @@
-"""CSV that opens rightly in the Excel of a country, and in which no cell can run as a formula."""
+"""Writes CSV that opens correctly in a country's Excel, and in which no cell can run as a formula."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,17 +10,17 @@ from babel.numbers import get_decimal_symbol
 
 from conversations.services.spreadsheets import locales
 
-# Also after a separator: an Excel that expects the other one starts a new cell there.
+# A formula can also start after a separator, where an Excel that expects that one begins a new cell.
 _FORMULA_START = re.compile(r"(?:^\s*|(?<=[,;\t\r\n]))(?=\"*[=+\-@＝＋－＠])")
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
-# Read as a number, a phone ruined to 5,9399E+11 would come back as somebody else's.
+# Excel would read these as numbers and lose digits, which could turn a phone into somebody else's.
 _DIGITS_THAT_EXCEL_DROPS = re.compile(r"0\d+|\d{12,}|\d([.,]\d+)?[Ee]\+?\d+")
 
 
 def as_csv(rows: Iterable[Sequence[Any]], country: str) -> Iterator[bytes]:
     point = get_decimal_symbol(locales.of_country(country))
     separator = ";" if point == "," else ","
-    yield "".encode("utf-8-sig")  # Without the mark, Excel reads Windows-1252.
+    yield "".encode("utf-8-sig")  # Without the byte order mark, Excel reads Windows-1252.
     remaining = iter(rows)
     while batch := list(islice(remaining, 1000)):
         lines = (separator.join(_quoted(_cell(value, point)) for value in row) + "\r\n" for row in batch)
@@ -28,7 +28,7 @@ def as_csv(rows: Iterable[Sequence[Any]], country: str) -> Iterator[bytes]:
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that `as_csv` puts first, for an export that is mended and uploaded again."""
+    """Removes the apostrophe that `as_csv` adds, for an export that is corrected and uploaded again."""
     rest = cell.removeprefix("'")
     is_guarded = rest != cell and (_FORMULA_START.match(rest) or _DIGITS_THAT_EXCEL_DROPS.fullmatch(rest))
     return rest if is_guarded else cell

@@ -11,11 +11,11 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_timedelta_format
 
 from conversations.services.spreadsheets.cell_formats import CellFormats
 from conversations.services.spreadsheets.merged_cells import Merge, fill_down
-from conversations.services.spreadsheets.sheets import Row, Sheet, refusing_damage, tidy
+from conversations.services.spreadsheets.sheets import Row, Sheet, refuse_if_damaged, trimmed
 
 
 def read(data: bytes, formats: CellFormats) -> list[Sheet]:
-    with refusing_damage():
+    with refuse_if_damaged():
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
@@ -44,9 +44,9 @@ def _stored_rows(sheet: Any, formats: CellFormats) -> Iterator[Row]:
             value = xlrd.error_text_from_code[value]
         return formats.show(value, code)
 
-    with refusing_damage():
+    with refuse_if_damaged():
         for index, found in enumerate(sheet.get_rows()):
-            if cells := tidy([show(cell) for cell in found]):
+            if cells := trimmed([show(cell) for cell in found]):
                 yield Row(
                     index + 1, cells, index in sheet.rowinfo_map and bool(sheet.rowinfo_map[index].hidden)
                 )

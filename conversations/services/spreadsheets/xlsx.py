@@ -1,7 +1,7 @@
 """Excel's .xlsx files, with each cell as the sheet shows it.
 
 openpyxl's `load_workbook` refuses a whole file over one fill, font or property that it does not expect,
-and its `iter_rows` trusts a sheet's stated size and tells of no hidden rows. So only the parts that hold
+and its `iter_rows` trusts a sheet's stated size and does not report hidden rows. So only the parts that hold
 the cells go through its parsers.
 """
 
@@ -29,9 +29,9 @@ from conversations.services.spreadsheets.sheets import (
     Row,
     Sheet,
     check_row_count,
-    refusing_damage,
-    tidy,
+    refuse_if_damaged,
     too_large,
+    trimmed,
     unreadable,
 )
 
@@ -42,7 +42,7 @@ _MERGED_RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']"""
 
 
 def read(data: bytes, formats: CellFormats) -> list[Sheet]:
-    with refusing_damage():
+    with refuse_if_damaged():
         reader = ExcelReader(io.BytesIO(data), keep_links=False)
         if "content.xml" in reader.valid_files:
             raise unreadable(_("OpenDocument files (.ods) are not read. Save it as .xlsx or CSV."))
@@ -64,7 +64,7 @@ class _Workbook:
         self._codes = _format_codes(reader.archive)
 
     def rows(self, path: str) -> Iterator[Row]:
-        with refusing_damage(), self._reader.archive.open(path) as xml:
+        with refuse_if_damaged(), self._reader.archive.open(path) as xml:
             merges = list(_merges(xml))  # They are listed after the rows.
             xml.seek(0)
             yield from fill_down(self._stored_rows(xml), merges)
@@ -86,7 +86,7 @@ class _Workbook:
                 for cell in found
                 if cell["value"] is not None
             }
-            if cells := tidy([shown.get(column + 1, "") for column in range(max(shown, default=0))]):
+            if cells := trimmed([shown.get(column + 1, "") for column in range(max(shown, default=0))]):
                 yield Row(number, cells, hidden)
 
 
@@ -104,26 +104,26 @@ def _format_codes(archive: ZipFile) -> dict[int, str]:
 
 
 def _check_size(archive: ZipFile) -> None:
-    """Before any parsing, so that the refusal is quick. zipfile never unpacks more than an entry declares."""
+    """Runs before parsing, so that a refusal is quick. zipfile never unpacks more than an entry declares."""
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-        words = _("Unpacked, this workbook is over %d MB. Save the sheet as CSV.")
-        raise too_large(words % (MAX_UNPACKED_BYTES >> 20))
+        message = _("Unpacked, this workbook is over %d MB. Save the sheet as CSV.")
+        raise too_large(message % (MAX_UNPACKED_BYTES >> 20))
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
-            rows = (row for piece in _pieces(archive.open(name), b"</row>") for row in piece.split(b"</row>"))
+            rows = (row for part in _chunks(archive.open(name), b"</row>") for row in part.split(b"</row>"))
             check_row_count(sum(b"</v>" in row or b"</is>" in row for row in rows))
 
 
 def _merges(xml: IO[bytes]) -> Iterator[Merge]:
-    for piece in _pieces(xml, b"<"):
-        for cells in _MERGED_RANGE.findall(piece):
+    for part in _chunks(xml, b"<"):
+        for cells in _MERGED_RANGE.findall(part):
             column, first_row, _last_column, last_row = range_boundaries(cells.decode())
             yield Merge(column - 1, first_row, last_row)
 
 
-def _pieces(xml: IO[bytes], separator: bytes) -> Iterator[bytes]:
-    """About a megabyte at a time, each cut at a separator. Searching bytes is far faster than parsing."""
+def _chunks(xml: IO[bytes], separator: bytes) -> Iterator[bytes]:
+    """Yields about a megabyte at a time, cut at a separator. Searching bytes is far faster than parsing."""
     rest = b""
     while chunk := xml.read(1 << 20):
-        piece, _separator, rest = (rest[-65536:] + chunk).rpartition(separator)
-        yield piece
+        part, _separator, rest = (rest[-65536:] + chunk).rpartition(separator)
+        yield part

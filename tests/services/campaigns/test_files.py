@@ -46,6 +46,7 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
         "empty rows": "\n\n" + CLEAN.replace("\n", "\n,\n\n"),
         "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
         "a note in the margin": "nombre;cel;\nBegoña Muñoz;0990000108;llamar\nJoão;0990000109;",
+        "nul padding": CLEAN.replace("Muñoz", "Muñoz\0"),
         "spaces": CLEAN.replace(",", " , "),
         "portuguese": CLEAN.replace("nombre,teléfono", "NOME,Nº DO CELULAR"),
         "english": CLEAN.replace("nombre,teléfono", "Name,customerPhoneNumber"),
@@ -59,7 +60,8 @@ def test_every_way_of_saving_a_list_gives_the_same_recipients(shop):
     }
     for name, content in files.items():
         campaign = draft(shop, content)
-        assert (recipients(campaign), rejected(campaign)) == (BOTH, {}), name
+        assert recipients(campaign) == BOTH, name
+        assert rejected(campaign) == {}, name
 
 
 def test_a_phone_whose_digits_are_gone_is_refused_by_row(shop):
@@ -104,7 +106,7 @@ def test_an_error_value_is_never_sent(shop):
         assert error in rejected(draft(shop, f"monto;celular\n{error};0990000001"))[2]
 
 
-def test_rejected_rows_that_are_mended_and_uploaded_again_keep_their_values(shop):
+def test_rejected_rows_that_are_corrected_and_uploaded_again_keep_their_values(shop):
     values = ["007", "-12,50", "@ana", "'t Hart"]
     first = draft(shop, "valor;celular" + "".join(f"\n{value};x{n}" for n, value in enumerate(values)))
     mended = b"".join(as_csv(downloads.rejected_table(first), "EC")).replace(b";x", b";099000000")
@@ -184,7 +186,7 @@ def test_a_file_with_no_headings_loses_no_row(shop):
     assert [name for _, name in recipients(campaign)] == ["Ana", "Eva"]
 
 
-def test_mapping_again_judges_every_row_again(shop):
+def test_mapping_again_checks_every_row_again(shop):
     campaign = draft(shop, "cel,nombre,apodo\n0990000001,,Anita\n0990000001,Ana,\n0990000002,Eva,Evita")
     assert list(rejected(campaign)) == [2]
     drafts.remap(Actor(shop.tenant.id), campaign.id, {"parameters": ["apodo"]})
@@ -217,7 +219,8 @@ def test_too_many_rows_are_refused_before_any_is_stored(shop, monkeypatch):
     assert draft(shop, people(3)).recipient_count == 3
     for content in (people(4), workbook([line.split(",") for line in people(4).splitlines()])):
         refusal = refusal_of(shop, content)
-        assert (refusal.status, refusal.code) == (413, "too_large")
+        assert refusal.status == 413
+        assert refusal.code == "too_large"
     assert Campaign.objects.count() == 1
 
 

@@ -64,11 +64,14 @@ def test_an_export_holds_her_data_and_no_one_elses(shop, other_shop, ana, tmp_pa
         "username": "",
     }
     assert len(conversation["messages"]) == 6
-    assert (archive.read(file["path"]), file["filename"]) == (PDF, "../factura.pdf")
+    assert archive.read(file["path"]) == PDF
+    assert file["filename"] == "../factura.pdf"
     assert ".." not in file["path"]
-    assert (len(data["webhooks"]), len(data["campaign_rows"])) == (2, 2)
+    assert len(data["webhooks"]) == 2
+    assert len(data["campaign_rows"]) == 2
     assert "message.received" in {event["type"] for event in data["events"]}
-    assert "Luis" not in text and "otra empresa" not in text
+    assert "Luis" not in text
+    assert "otra empresa" not in text
     assert (tmp_path / "ana.zip").stat().st_mode & 0o777 == 0o600
     assert AuditEntry.objects.get(action="exported").target_id == str(ana.id)
 

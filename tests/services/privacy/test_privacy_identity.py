@@ -66,7 +66,8 @@ def test_a_user_id_is_one_person_on_each_of_the_tenants_numbers(world, shop, sec
     ana = write(shop, "Primera", None, ANA_ID)
     write(second, "Segunda", None, ANA_ID)
     write(other_shop, "Otra empresa", None, ANA_ID)
-    assert "Segunda" in export(ana) and "Otra empresa" not in export(ana)
+    assert "Segunda" in export(ana)
+    assert "Otra empresa" not in export(ana)
     assert "conversations: 2" in erase(ana)
     assert texts() == ["Otra empresa"]
 
@@ -176,7 +177,8 @@ def test_a_chunk_of_history_is_divided_among_its_customers(world, shop, export):
     ana = write(shop, "Hola", ANA)
     luis = thread(LUIS, "Soy Luis", f"Luis conoce el {ANA}")
     shop.post(history(shop, thread(ANA, "Mi diagnóstico"), luis), apply=False)
-    assert "Mi diagnóstico" in export(ana) and "Luis" not in export(ana)
+    assert "Mi diagnóstico" in export(ana)
+    assert "Luis" not in export(ana)
     erase(ana)
     world.work()
     assert texts() == [f"Luis conoce el {ANA}", "Soy Luis"]
@@ -214,7 +216,8 @@ def test_her_contact_card_does_not_stay_beside_anothers_message(shop, export):
     ana, luis = write(shop, "Hola", ANA), write(shop, "Hola", LUIS)
     cards = [{"wa_id": ANA[1:], "profile": {"name": "Zambrano"}}]
     shop.post(shop.change(contacts=cards, messages=[incoming(), incoming(phone=LUIS)]), apply=False)
-    assert "Zambrano" in export(ana) and "Zambrano" not in export(luis)
+    assert "Zambrano" in export(ana)
+    assert "Zambrano" not in export(luis)
     erase(ana)
     assert tables_that_mention("Zambrano", ANA[4:]) == set()
 
