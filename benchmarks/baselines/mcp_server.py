@@ -27,7 +27,8 @@ def conversations_of(context: Context) -> Any:
 def as_rows(conversations: Any) -> Any:
     customer = {"customer_phone": F("customer__phone"), "customer_name": F("customer__name")}
     own = ("id", "account_id", "updated_at", "recency", "last_customer_at", "awaiting_since", "with_ai")
-    return conversations.annotate(**customer).values_list(*own, "human_until", *customer, named=True)
+    state = ("human_until", "resolved_at", "scheduled_reply_at")
+    return conversations.annotate(**customer).values_list(*own, *state, *customer, named=True)
 
 
 @server.tool()

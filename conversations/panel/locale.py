@@ -9,15 +9,11 @@ from django.http import HttpRequest
 from django.middleware.locale import LocaleMiddleware
 from django.utils import timezone, translation
 
-ENGLISH_PATHS = ("/api/", "/mcp", "/webhooks/", "/healthz")
-
 
 class UserLocaleMiddleware(LocaleMiddleware):
     """The user's own choice, else the browser's. It ends with the request, as threads are shared."""
 
     def __call__(self, request: HttpRequest) -> Any:
-        if request.path_info.startswith(ENGLISH_PATHS):
-            return self.get_response(request)
         zone = zone_named(getattr(request.user, "time_zone", ""))
         with translation.override(settings.LANGUAGE_CODE), timezone.override(zone):
             return super().__call__(request)

@@ -8,8 +8,9 @@ from django.db import connection, transaction
 
 from conversations.inbound.batches import apply_next_batch
 from conversations.models import Conversation, Notification
-from conversations.services.inbox import actions as conversation_actions
+from conversations.services.inbox import actions
 from tests.mcp.agent import Agent, refusal, texts_delivered
+from tests.support.locks import someone_waits_for_our_lock
 from tests.support.stack import eventually
 from tests.support.world import ToolError, incoming
 
@@ -26,17 +27,17 @@ def on_its_own_connection(action):
         connection.close()
 
 
-def at_once(*actions):
+def at_once(*calls):
     """Each action's answer, or its refusal's code."""
-    start = threading.Barrier(len(actions))
+    start = threading.Barrier(len(calls))
 
     def run(action):
         connection.ensure_connection()
         start.wait(30)
         return on_its_own_connection(action)
 
-    with ThreadPoolExecutor(len(actions)) as threads:
-        return list(threads.map(run, actions))
+    with ThreadPoolExecutor(len(calls)) as threads:
+        return list(threads.map(run, calls))
 
 
 def conversations(shop):
@@ -51,7 +52,7 @@ def test_a_reply_against_a_take_over(shop):
     for conversation in conversations(shop):
         answer, _ = at_once(
             lambda c=conversation: agent.reply(c, text="Soy un agente"),
-            lambda c=conversation: conversation_actions.take_over(staff, c.id),
+            lambda c=conversation: actions.take_over(staff, c.id),
         )
         statuses = [notification.status for notification in conversation.notifications.all()]
         assert statuses == ([] if answer == "handled_by_human" else ["cancelled"])
@@ -93,23 +94,17 @@ def test_retries_that_overlap_send_once(shop):
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no row locks")
 @pytest.mark.parametrize("rival", ["handled_by_human", "new_messages"])
 def test_a_reply_that_waited_for_the_lock_sees_what_its_holder_did(shop, rival):
-    def someone_waits():
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
-            )
-            return cursor.fetchone()
-
     agent, staff, conversation = Agent(shop.key), shop.add_staff(), shop.write()
     read = agent.read(conversation)["last_message_id"]
     shop.post(shop.change(messages=[incoming("pedido 4821")]), apply=False)
     with ThreadPoolExecutor(1) as thread, transaction.atomic():
-        conversation_actions.take_over(
-            staff, conversation.id
-        ) if rival == "handled_by_human" else apply_next_batch()
+        if rival == "handled_by_human":
+            actions.take_over(staff, conversation.id)
+        else:
+            apply_next_batch()
         answer = thread.submit(
             on_its_own_connection, lambda: refusal(agent.reply, conversation, text="Sí", last_message_id=read)
         )
-        eventually(someone_waits)
+        eventually(someone_waits_for_our_lock)
     assert answer.result().code == rival
     assert not Notification.objects.exists()

@@ -42,8 +42,9 @@ def with_failures(endpoints: QuerySet[EventEndpoint]) -> Any:
     return endpoints.annotate(last_failed=Subquery(failed.order_by("-id").values("id")[:1]))
 
 
-def get_endpoint(actor: Actor, endpoint_id: UUID) -> EventEndpoint:
-    if endpoint := endpoints_of(actor).filter(id=endpoint_id).first():
+def get_endpoint(actor: Actor, endpoint_id: UUID, *, lock: bool = False) -> EventEndpoint:
+    endpoints = endpoints_of(actor).select_for_update() if lock else endpoints_of(actor)
+    if endpoint := endpoints.filter(id=endpoint_id).first():
         return endpoint
     raise NotFound(_("Event endpoint not found."), code="endpoint_not_found")
 
@@ -87,7 +88,8 @@ def check_url(url: str) -> None:
 
 def remove_endpoint(actor: Actor, endpoint_id: UUID) -> None:
     with transaction():
-        endpoint = get_endpoint(actor, endpoint_id)
+        # The worker locks an endpoint before its deliveries. The other order would deadlock with it.
+        endpoint = get_endpoint(actor, endpoint_id, lock=True)
         _record(audit.Action.DELETED, actor, endpoint)
         endpoint.delete()
 
