@@ -19,7 +19,8 @@ from conversations.db.statements import execute
 
 Fields = tuple[Any, ...]
 Rows = Sequence[models.Model]
-Write = tuple[str, Fields, Rows]
+Columns = list[tuple[str, Any, set[type]]]  # The attribute, its field, and the types that need no conversion
+Write = tuple[str, Columns, Rows]
 
 
 def write_rows(
@@ -44,8 +45,7 @@ def write_rows(
 
 def _write_together(connection: Any, writes: list[Write]) -> None:
     arrays = []
-    for _, fields, rows in writes:
-        columns = [(field.attname, field, native_types(field)) for field in fields]
+    for _, columns, rows in writes:
         records = [
             {
                 name: value
@@ -61,9 +61,9 @@ def _write_together(connection: Any, writes: list[Write]) -> None:
 
 def _write_each(connection: Any, writes: list[Write]) -> None:
     with connection.cursor() as cursor:
-        for sql, fields, rows in writes:
+        for sql, columns, rows in writes:
             cursor.executemany(
-                sql, [[_converted(field, row, connection) for field in fields] for row in rows]
+                sql, [[_converted(field, row, connection) for _, field, _ in columns] for row in rows]
             )
 
 
@@ -90,6 +90,10 @@ def _joined(*statements: str) -> str:
     return f"WITH {clauses} {last}" if first else last
 
 
+def _columns(fields: Fields) -> Columns:
+    return [(field.attname, field, native_types(field)) for field in fields]
+
+
 def _records(fields: Fields) -> str:
     connection = connections["default"]
     columns = ", ".join(f'"{field.attname}" {field.cast_db_type(connection)}' for field in fields)
@@ -97,25 +101,25 @@ def _records(fields: Fields) -> str:
 
 
 @cache
-def _insert_statement(model: Any) -> tuple[str, Fields]:
+def _insert_statement(model: Any) -> tuple[str, Columns]:
     fields = tuple(field for field in model._meta.concrete_fields if field is not model._meta.auto_field)
     columns = ", ".join(f'"{field.column}"' for field in fields)
     if connections["default"].vendor == "postgresql":
         source = f"SELECT * FROM {_records(fields)}"
     else:
         source = f"VALUES ({', '.join(['%s'] * len(fields))})"
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) {source}', fields
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) {source}', _columns(fields)
 
 
 @cache
-def _update_statement(model: Any, names: frozenset[str]) -> tuple[str, Fields]:
+def _update_statement(model: Any, names: frozenset[str]) -> tuple[str, Columns]:
     changed = tuple({model._meta.get_field(name): None for name in sorted(names)})
     table, key = model._meta.db_table, model._meta.pk
     fields = (*changed, key)
     if connections["default"].vendor != "postgresql":
         assignments = ", ".join(f'"{field.column}" = %s' for field in changed)
-        return f'UPDATE "{table}" SET {assignments} WHERE "{key.column}" = %s', fields
+        return f'UPDATE "{table}" SET {assignments} WHERE "{key.column}" = %s', _columns(fields)
     assignments = ", ".join(f'"{field.column}" = given."{field.attname}"' for field in changed)
     # ANY(ARRAY[...]) rules out a hash join, so the planner uses the index even for a table it thinks small.
     match = f'"{table}"."{key.column}" = ANY(ARRAY[given."{key.attname}"])'
-    return f'UPDATE "{table}" SET {assignments} FROM {_records(fields)} WHERE {match}', fields
+    return f'UPDATE "{table}" SET {assignments} FROM {_records(fields)} WHERE {match}', _columns(fields)

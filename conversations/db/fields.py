@@ -1,7 +1,6 @@
 """Our model fields, and which values the fast database helpers may pass on unconverted."""
 
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -56,7 +55,6 @@ _NATIVE_TYPES: dict[type, set[type]] = {
 }
 
 
-@lru_cache(maxsize=1024)
 def native_types(field: Any) -> set[type]:
     """The types of value that this field is known to pass to PostgreSQL unchanged."""
     while field.is_relation:
