@@ -1,4 +1,4 @@
-"""One signed post of one event, to an address that is judged at the moment of connecting."""
+"""Posts one signed event to an endpoint, refusing private addresses."""
 
 import base64
 import hmac
@@ -31,7 +31,7 @@ class Post:
 @dataclass(frozen=True, slots=True)
 class Outcome:
     error: str = ""
-    is_down: bool = False  # The fault is the endpoint's, whatever the event
+    is_down: bool = False  # True when the endpoint would have failed for any event
 
 
 def open_session() -> aiohttp.ClientSession:
@@ -44,7 +44,7 @@ def open_session() -> aiohttp.ClientSession:
 
 
 def _guarded_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
-    """Sees the very address that will be dialled, so a name cannot change its answer after the check."""
+    """Checks the resolved address just before connecting, which defeats DNS rebinding."""
     family, kind, protocol, _, address = address_info
     if not settings.ALLOW_PRIVATE_ENDPOINTS and not is_public_address(ipaddress.ip_address(address[0])):
         raise OSError(StoredError.PRIVATE_ADDRESS)
@@ -52,7 +52,7 @@ def _guarded_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
 
 
 def signed_headers(post: Post) -> dict[str, str]:
-    """By the Standard Webhooks scheme."""
+    """Follows the Standard Webhooks specification."""
     timestamp = str(int(time.time()))
     key = base64.b64decode(post.secret.removeprefix("whsec_"))
     digest = hmac.digest(key, f"{post.event_id}.{timestamp}.".encode() + post.body, "sha256")

@@ -19,9 +19,9 @@ from conversations.services.events import representations
 
 Status = EventDelivery.Status
 
-LEASE = timedelta(seconds=TIMEOUT + 10)  # After this, a dead worker's post is made again
+LEASE = timedelta(seconds=TIMEOUT + 10)  # A dead worker's post is repeated after this long.
 LONGEST_RETRY_WAIT = 1800
-DOWN_AFTER = 10  # Unanswered posts in a row. From then on the endpoint gets one probe at a time.
+DOWN_AFTER = 10  # After this many unanswered posts in a row, an endpoint gets one post at a time.
 LONGEST_PROBE_WAIT = 30
 BETWEEN_ALERTS = timedelta(days=1)
 
@@ -34,7 +34,7 @@ def _due(endpoint: Any, is_urgent: Any) -> models.QuerySet[EventDelivery]:
 
 
 def _first_due(is_urgent: bool) -> models.Subquery:
-    """Not EXISTS, which PostgreSQL may turn into a walk over a dead endpoint's whole backlog."""
+    """With EXISTS, PostgreSQL might scan the whole backlog of an endpoint that is down."""
     return models.Subquery(_due(models.OuterRef("id"), models.Value(is_urgent)).values("due_at")[:1])
 
 
@@ -58,9 +58,9 @@ def endpoints_with_work() -> list[UUID]:
 
 
 def record_and_claim(endpoint_id: UUID, outcomes: dict[UUID, Outcome], room: int) -> list[Post]:
-    """`outcomes` are by delivery, in the order in which they came."""
+    """Records `outcomes`, keyed by delivery id in order of arrival, and claims up to `room` posts."""
     with transaction() as changes:
-        for endpoint in _lock.objects(id=endpoint_id):  # None once it is removed
+        for endpoint in _lock.objects(id=endpoint_id):  # There is none if it has been removed.
             now = clock.now()
             _record(changes, endpoint, outcomes, now)
             return _claim(changes, endpoint, room, now)

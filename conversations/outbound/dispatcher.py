@@ -1,20 +1,21 @@
-"""A worker's one dispatcher: shares its calls in flight fairly among the numbers that have work."""
+"""Sends queued messages. Each worker has one dispatcher, which shares its calls fairly among numbers."""
 
 import logging
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID, uuid4
 
+from conversations.call_thread import CallThread
 from conversations.db.changes import is_passing
 from conversations.outbound import leases, queue
 from conversations.outbound.answers import record_answers
-from conversations.outbound.calls import NOT_MADE, Caller
+from conversations.outbound.calls import NOT_MADE, make_call
 from conversations.outbound.claims import Call, claim
 from conversations.outbound.pacing import NumberPace, PairPace
 from conversations.services.numbers.number_health import TROUBLE_BEFORE_PROBING
-from conversations.whatsapp.sending import Answer
+from conversations.whatsapp.sending import Answer, open_session
 
 logger = logging.getLogger(__name__)
 
@@ -30,14 +31,12 @@ BUSY_IN_FLIGHT = 20
 class Dispatcher:
     def __init__(self, wake: Callable[[], None]) -> None:
         self._holder = uuid4()
-        self._wake = wake
-        self._caller = Caller(self._on_answer)
-        self._answers: deque[tuple[Call, Answer]] = deque()
+        self._calls = CallThread(open_session, make_call, on_finished=wake)
         self._unrecorded: list[tuple[Call, Answer]] = []
-        self._in_flight: Counter[UUID] = Counter()  # By number, until the answer is recorded
+        self._in_flight: Counter[UUID] = Counter()  # Calls by number, until their answers are recorded
         self._paces: dict[UUID, NumberPace] = defaultdict(NumberPace)
         self._pairs = PairPace()
-        self._leased: dict[UUID, float] = {}  # When each was last wanted
+        self._leased: dict[UUID, float] = {}  # When each leased number last had work
         self._renewed_at = 0.0
 
     @property
@@ -45,19 +44,19 @@ class Dispatcher:
         return self._in_flight.total()
 
     def step(self) -> bool:
-        """One round. True when work is waiting only for its turn."""
+        """Records answers and starts calls. Returns True if more could be sent in the next round."""
         began = time.monotonic()
         self._record()
-        self._tend_leases()
+        self._renew_leases()
         more = self._send_more()
         if more or self.in_flight > BUSY_IN_FLIGHT:
             time.sleep(max(0.0, began + BUSY_ROUND_SECONDS - time.monotonic()))
         return more
 
     def drain(self) -> bool:
-        """Start nothing, and record what is in flight. True while some is left."""
+        """Records answers without starting calls. Returns True while calls are still in flight."""
         self._record()
-        self._tend_leases()
+        self._renew_leases()
         if self.in_flight:
             time.sleep(BUSY_ROUND_SECONDS)
             return True
@@ -66,22 +65,18 @@ class Dispatcher:
         return False
 
     def close(self) -> None:
-        self._caller.close()
-
-    def _on_answer(self, call: Call, answer: Answer) -> None:
-        self._answers.append((call, answer))
-        self._wake()
+        self._calls.close()
 
     def _record(self) -> None:
         """Answers stay here until they are committed, so a database restart loses none."""
-        while self._answers:
-            self._unrecorded.append(self._answers.popleft())
+        self._unrecorded += self._calls.take_finished()
         while batch := self._unrecorded[:MAX_BATCH]:
             record_answers(batch)
             del self._unrecorded[:MAX_BATCH]
             self._in_flight -= Counter(call.account_id for call, _ in batch)
 
-    def _tend_leases(self) -> None:
+    def _renew_leases(self) -> None:
+        """Also releases idle numbers, so that another worker can take them."""
         now = time.monotonic()
         if now - self._renewed_at < leases.RENEW_AFTER.total_seconds():
             return
@@ -108,14 +103,14 @@ class Dispatcher:
                 room -= len(found)
                 self._leased[number.id] = time.monotonic()
             more = more or len(candidates.get(number.id, ())) >= quota
-        # What a rule stopped at the last moment uncovers the next message of its conversation.
+        # When a claim refuses a message, the next one in its conversation can be sent.
         return (self._start_or_set_aside(candidates) < sum(map(len, candidates.values()))) or more
 
     def _allowance(self, number: Any) -> int:
         is_probing = number.paused_at or number.troubled_sends >= TROUBLE_BEFORE_PROBING
-        most = 1 if is_probing else min(MAX_IN_FLIGHT_PER_NUMBER, 2 * number.throughput)
+        limit = 1 if is_probing else min(MAX_IN_FLIGHT_PER_NUMBER, 2 * number.throughput)
         by_pace = self._paces[number.id].allowance(number.throughput, time.monotonic())
-        return min(by_pace, most - self._in_flight[number.id])
+        return min(by_pace, limit - self._in_flight[number.id])
 
     def _start_or_set_aside(self, candidates: dict[UUID, list[tuple[UUID, UUID]]]) -> int:
         """A message that cannot be claimed must not stop the others, which share its transaction."""
@@ -145,7 +140,7 @@ class Dispatcher:
             self._unrecorded += [(call, NOT_MADE) for call in calls]
             raise
         else:
-            self._caller.start(calls)
+            self._calls.start(calls)
         finally:
             for account_id, count in Counter(call.account_id for call in calls).items():
                 self._in_flight[account_id] += count
