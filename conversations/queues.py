@@ -1,60 +1,41 @@
-"""Tells workers that the database holds work. A hint only: they also look on their own timers."""
+"""The queues of background work, and the wake-ups that tell workers that one has work.
 
-import logging
+The database records what is owed. A wake-up is only a hint, since workers also poll.
+"""
+
 import threading
-import time
 from enum import StrEnum
-
-logger = logging.getLogger(__name__)
-
-MIN_SECONDS_BETWEEN = 0.02
 
 
 class Queue(StrEnum):
-    """A kind of background work, with room of its own in every worker."""
+    """The Celery queues. A worker does all the work of the queues that it consumes, and no other."""
 
     WEBHOOKS = "webhooks"
     SENDING = "sending"
-    MEDIA = "media"
-    READ_RECEIPTS = "read-receipts"
+    CAMPAIGNS = "campaigns"
+    DEADLINES = "deadlines"
     EVENTS = "events"
     EVENT_DELIVERY = "event-delivery"
+    MEDIA = "media"
+    READ_RECEIPTS = "read-receipts"
     TEMPLATES = "templates"
-    CAMPAIGNS = "campaigns"
-    MAINTENANCE = "maintenance"
-    DEADLINES = "deadlines"
     ALERTS = "alerts"
+    MAINTENANCE = "maintenance"
 
 
-class _Publisher:
-    """Coalesces wake-ups and publishes them from a thread, so that no request waits for the broker."""
-
-    def __init__(self) -> None:
-        self._wanted: set[Queue] = set()
-        self._changed = threading.Condition()
-        self._thread: threading.Thread | None = None
-
-    def wake(self, *queues: Queue) -> None:
-        with self._changed:
-            self._wanted.update(queues)
-            self._changed.notify()
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._run, name="wake-ups", daemon=True)
-                self._thread.start()
-
-    def _run(self) -> None:
-        from summit_notify.celery import publish_wakeup
-
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._wanted)
-                queues, self._wanted = self._wanted, set()
-            try:
-                publish_wakeup(sorted(queues))
-            except Exception as error:
-                logger.warning("Cannot wake workers (%s); they fall back on timers", type(error).__name__)
-                time.sleep(2)
-            time.sleep(MIN_SECONDS_BETWEEN)
+_woken: set[Queue] = set()
+_changed = threading.Condition()
 
 
-wake = _Publisher().wake
+def wake(*queues: Queue) -> None:
+    """Returns at once. In web servers and workers, a background thread publishes the wake-ups."""
+    with _changed:
+        _woken.update(queues)
+        _changed.notify()
+
+
+def wait_for_wakeups() -> list[Queue]:
+    """Returns the queues that were woken since the last call, as soon as there is one."""
+    with _changed:
+        _changed.wait_for(lambda: _woken)
+        return [_woken.pop() for _ in range(len(_woken))]

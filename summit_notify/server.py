@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from multiprocessing import parent_process
 from typing import Any, NoReturn
 
@@ -53,30 +54,35 @@ def load() -> Any:
     from conversations.db.pool import use_pool
     from conversations.services.auth import key_usage
     from summit_notify.asgi import application
+    from summit_notify.celery import start_publishing_wakeups
     from summit_notify.request_threads import MAX_ACTIVE_VIEWS
 
     get_resolver().url_patterns  # noqa: B018 - This imports the views now, not in the first request.
+    stop_worker = None
     if settings.REDIS_URL:
         use_pool(max_size=MAX_ACTIVE_VIEWS + 1)  # The extra one saves the usage of API keys.
+        start_publishing_wakeups()
     else:
         from summit_notify.worker import embed_worker
 
         use_pool()
-        embed_worker()
+        stop_worker = embed_worker()
     threading.Thread(target=key_usage.save_until_exit, name="key usage", daemon=False).start()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    asyncio.get_event_loop().call_soon(_limit_the_wait_at_a_stop)  # By then Granian has set its handlers.
+    asyncio.get_event_loop().call_soon(_handle_stops, stop_worker)  # By then Granian has set its handlers.
     gc.freeze()  # Objects made at start-up live for ever, so the collector need not examine them.
     return application
 
 
-def _limit_the_wait_at_a_stop() -> None:
+def _handle_stops(stop_worker: Callable[[], None] | None) -> None:
     """Granian waits for a stalled client for ever, and its own time limit would kill sends in flight."""
     loop = asyncio.get_running_loop()
     handlers: dict[int, Any] = {}
 
     def stop(number: int, frame: Any) -> None:
         loop.call_soon_threadsafe(lambda: loop.call_later(STOP_TIMEOUT_SECONDS, sys.exit, 0))
+        if stop_worker:
+            loop.call_soon_threadsafe(stop_worker)
         handlers[number](number, frame)
 
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -22,20 +22,14 @@ logger = logging.getLogger(__name__)
 
 MAX_BYTES = 101 * 1024 * 1024
 META_KEEPS_FOR = timedelta(days=7)
-COPY_LEASE = timedelta(minutes=2)  # After this another worker tries too; the first to finish is kept
-MAX_RETRY_WAIT = 900
+MAX_RETRY_SECONDS = 900
 
 
-def copy_next_file() -> bool:
-    now = clock.now()
-    due = MediaFile.objects.filter(copy_due_at__isnull=False, copy_due_at__lte=now)
-    media = due.select_related("account").order_by("copy_due_at").first()
-    if media and due.filter(id=media.id).update(copy_due_at=now + COPY_LEASE):
-        try:
-            _copy(media)
-        except (MetaError, UnreadableSecret, OSError) as error:
-            _retry_later(media, error)
-    return media is not None
+def copy_file(media: MediaFile) -> None:
+    try:
+        _copy(media)
+    except (MetaError, UnreadableSecret, OSError) as error:
+        _retry_later(media, error)
 
 
 def _copy(media: MediaFile) -> None:
@@ -44,11 +38,11 @@ def _copy(media: MediaFile) -> None:
     with TemporaryFile() as copy:
         digest = _download(meta, str(info.get("url")), copy)
         expected = media.sha256 or str(info.get("sha256") or "")
-        spellings = {
+        encodings = {
             digest.hex(),
             *(encode(digest).decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)),
         }
-        if expected and expected.rstrip("=") not in {spelling.rstrip("=") for spelling in spellings}:
+        if expected and expected.rstrip("=") not in {text.rstrip("=") for text in encodings}:
             raise MetaError("The file does not match its hash.")
         size = copy.tell()
         name = default_storage.save(media.storage_name, File(copy))
@@ -58,7 +52,7 @@ def _copy(media: MediaFile) -> None:
         )
         for conversation in Conversation.objects.filter(messages__media=media):
             show_change(changes, conversation)
-    if not is_first:
+    if not is_first:  # A slow copy outlasted its lease, and another worker made one too.
         default_storage.delete(name)
 
 
@@ -75,7 +69,7 @@ def _download(meta: CloudApi, url: str, copy: IO[bytes]) -> bytes:
 
 def _retry_later(media: MediaFile, error: Exception) -> None:
     logger.warning("Media file %s was not copied: %s", media.id, error)
-    retry_at = clock.now() + timedelta(seconds=min(2 ** min(media.copy_tries, 12), MAX_RETRY_WAIT))
+    retry_at = clock.now() + timedelta(seconds=min(2 ** min(media.copy_tries, 12), MAX_RETRY_SECONDS))
     MediaFile.objects.filter(id=media.id, file="").update(
         copy_due_at=retry_at if retry_at < media.created_at + META_KEEPS_FOR else None,
         copy_tries=media.copy_tries + 1,

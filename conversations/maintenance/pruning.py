@@ -1,6 +1,5 @@
-"""Deletes what has served its purpose, a short transaction at a time."""
+"""Deletes expired rows, in short transactions."""
 
-import logging
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -22,10 +21,8 @@ from conversations.models import (
 )
 from conversations.models.notifications import FRUITLESS
 from conversations.services.common.locks import take_turn
-from conversations.services.media.deletion import delete_discarded, discard_unused
+from conversations.services.media.deletion import discard_unused
 from conversations.services.sending import idempotency
-
-logger = logging.getLogger(__name__)
 
 BATCH = 1000
 KEPT_FOR = timedelta(days=30)
@@ -33,7 +30,7 @@ PANEL_CHANGES_KEPT_FOR = timedelta(days=1)
 
 
 def prune() -> bool:
-    """True when there may be more."""
+    """Deletes one batch of each kind, and returns True if there may be more."""
     now, more = clock.now(), False
     for rows in _expired(now):
         if ids := list(rows.values_list("pk", flat=True)[:BATCH]):
@@ -42,20 +39,15 @@ def prune() -> bool:
                     return False
                 rows.filter(pk__in=ids).only("pk").delete()
             more |= len(ids) == BATCH
-    more |= retention.forget_old(now) | _discard_unsent_uploads(now)
-    try:
-        return delete_discarded() or more
-    except OSError as error:
-        logger.warning("Discarded files will be deleted later: %s", error)
-        return more
+    return more | retention.forget_old(now) | _discard_unsent_uploads(now)
 
 
 def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
-    yield Event.objects.filter(id__lt=clock.first_id_at(now - KEPT_FOR))  # With their deliveries
+    yield Event.objects.filter(id__lt=clock.first_id_at(now - KEPT_FOR))  # Their deliveries go too.
     yield Event.objects.filter(type=Event.CHANGED, id__lt=clock.first_id_at(now - PANEL_CHANGES_KEPT_FOR))
     yield Attempt.objects.filter(FRUITLESS, id__lt=clock.first_id_at(now - KEPT_FOR))
     yield UnappliedWebhook.objects.filter(received_at__lt=now - KEPT_FOR)
-    # With no readable phone, erasing their customer may not find them.
+    # These rows have no readable phone, so erasing a customer may not find them.
     yield CampaignRow.objects.filter(phone_key="", campaign__created_at__lt=now - KEPT_FOR)
     yield IdempotencyKey.objects.filter(created_at__lt=now - idempotency.KEPT_FOR)
     yield Session.objects.filter(expire_date__lt=now)
@@ -63,7 +55,7 @@ def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
 
 
 def _discard_unsent_uploads(now: datetime) -> bool:
-    """Meta has dropped them by now. Looking at one month of files keeps the cost flat."""
+    """Meta has dropped these files by now. Only one month is searched, so the cost does not grow."""
     month = (clock.first_id_at(now - 2 * KEPT_FOR), clock.first_id_at(now - KEPT_FOR))
     unsent = MediaFile.objects.filter(id__range=month, messages=None, discarded=False)
     if ids := list(unsent.values_list("id", flat=True)[:BATCH]):

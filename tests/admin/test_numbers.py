@@ -9,10 +9,11 @@ from conversations import clock
 from conversations.models import MetaApp, WhatsAppAccount
 from conversations.services.health import heartbeat
 from conversations.services.health.checks import check_installation, check_number
-from conversations.services.numbers.alerts import send_next_alert
+from conversations.tasks import report_pause
 from conversations.whatsapp.client import CloudApi
 from tests.support.admin import admin_url, errors, trail
 from tests.support.stack import free_port
+from tests.support.world import run_due
 
 NEW = {"phone_number_id": "200000000000777", "waba_id": "100000000000777", "access_token": "new-token"}
 
@@ -100,9 +101,9 @@ def test_a_pause_emails_its_admins_and_the_operator_once(shop, other_shop, opera
     admin = shop.add_staff("admin", language="es").user
     shop.add_staff("supervisor"), shop.add_staff("admin", is_active=False), other_shop.add_staff("admin")
     kill_token(shop)
-    assert send_next_alert()
+    assert run_due(report_pause)
     with time_machine.travel(clock.now() + timedelta(hours=1)):
-        assert not send_next_alert()
+        assert not run_due(report_pause)
     bodies = {message.to[0]: message.body for message in mailoutbox}
     assert len(mailoutbox) == 2
     assert "no longer accepts" in bodies[operator.user.email]
@@ -115,10 +116,11 @@ def test_the_email_is_tried_again_when_the_mail_server_is_down(admin, shop, sett
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     kill_token(shop)
-    assert (send_next_alert(), send_next_alert()) == (True, False)
+    assert run_due(report_pause)
+    assert not run_due(report_pause)
     settings.EMAIL_BACKEND = working
     with time_machine.travel(clock.now() + timedelta(minutes=1)):
-        send_next_alert()
+        run_due(report_pause)
     assert [message.to for message in mailoutbox] == [[admin.user.email]]
 
 

@@ -11,10 +11,10 @@ from conversations.event_delivery.queue import record_and_claim
 from conversations.models import Customer, EventEndpoint, Label, Message, SavedReply, Tenant, UnappliedWebhook
 from conversations.services.events.emit import number_events
 from conversations.services.events.endpoints import register_endpoint
-from conversations.services.numbers.alerts import send_next_alert
+from conversations.tasks import report_failed_events
 from tests.factories import AccountFactory
 from tests.support.admin import admin_url, errors, trail
-from tests.support.world import incoming
+from tests.support.world import incoming, run_due
 
 
 def save_settings(admin, shop, **fields):
@@ -148,8 +148,7 @@ def test_events_that_run_out_of_retries_raise_an_alert_until_they_are_replayed(a
         number_events()
         endpoint.deliveries.update(expires_at=clock.now())
         assert record_and_claim(endpoint.id, {}, room=16) == []
-        while send_next_alert():
-            pass
+        run_due(report_failed_events)
 
     endpoint = register_endpoint(
         shop.agent, url="https://example.com/secret-path", types=["message.received"]
@@ -165,7 +164,7 @@ def test_events_that_run_out_of_retries_raise_an_alert_until_they_are_replayed(a
     miss_an_event()
     assert len(mailoutbox) == 1
     with time_machine.travel(clock.now() + timedelta(hours=25)):
-        send_next_alert()
+        run_due(report_failed_events)
     assert len(mailoutbox) == 2
     admin.do(endpoint, "replay")
     assert "ran out of retries" not in admin.get("/admin/").text

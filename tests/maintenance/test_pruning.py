@@ -124,5 +124,5 @@ def test_a_campaign_row_with_no_readable_phone_goes_after_a_month(shop, prune_on
 
 
 def test_a_round_with_nothing_to_do_only_reads(db, django_assert_num_queries):
-    with django_assert_num_queries(11):
+    with django_assert_num_queries(10):
         assert not pruning.prune()

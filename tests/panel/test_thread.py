@@ -10,11 +10,11 @@ from conversations import clock
 from conversations.models import Conversation, ReadReceipt
 from conversations.services.common.actors import Actor
 from conversations.services.inbox import timeline
-from conversations.services.inbox.read_receipts import send_next_receipt
 from conversations.services.sending import replies
 from conversations.services.sending.reply_fields import NewReply
+from conversations.tasks import send_read_receipt
 from tests.panel.support import HOSTILE, media, words_of
-from tests.support.world import ANA, incoming
+from tests.support.world import ANA, incoming, run_due
 
 FORM = {"type": "nfm_reply", "nfm_reply": {"body": "Sent", "response_json": json.dumps({"items": HOSTILE})}}
 
@@ -140,6 +140,6 @@ def test_reading_tells_the_customer_if_the_tenant_wants(shop, desk, wanted):
     desk.do(conversation, "read")
     desk.do(conversation, "read")
     assert (conversation.unread_count, ReadReceipt.objects.count()) == (0, wanted)
-    assert send_next_receipt() == wanted
+    assert run_due(send_read_receipt) == wanted
     assert shop.meta.chat(shop.number, phone=ANA)["messages"][0].get("read", False) == wanted
-    assert not send_next_receipt()
+    assert not run_due(send_read_receipt)

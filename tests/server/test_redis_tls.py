@@ -10,7 +10,7 @@ from tests.support.servers import program
 from tests.support.stack import ROOT, Processes, clean_environment, eventually, free_port
 
 pytestmark = pytest.mark.once
-WAKE = "from summit_notify.celery import publish_wakeup; publish_wakeup(['sending'])"
+WAKE = "from summit_notify.celery import app; app.control.broadcast('wake')"
 
 
 def test_celery_checks_the_certificate_and_the_name(tmp_path, request):

@@ -129,8 +129,9 @@ class Stack:
         eventually(lambda: self.web.poll() is not None or answers(f"{self.url}/healthz"), timeout=90)
         assert self.web.poll() is None, self.web.log_path.read_text()
 
-    def start_worker(self):
-        self.workers.append(self.processes.start("worker", [*self.command, "worker"], self.env))
+    def start_worker(self, *options, command=None):
+        command = [*(command or self.command), "worker", *options]
+        self.workers.append(self.processes.start("worker", command, self.env))
         return self.workers[-1]
 
     def run(self, *arguments, check=True, **env):

@@ -9,12 +9,13 @@ import json
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from django.test import Client
 
+from conversations import tasks
 from conversations.inbound.batches import apply_next_batch
-from conversations.inbound.media_copies import copy_next_file
 from conversations.models import Conversation, Notification, Template, Tenant
 from conversations.outbound.deadlines import meet_deadlines
 from conversations.outbound.dispatcher import Dispatcher
@@ -23,10 +24,20 @@ from conversations.services.common.actors import Actor
 from conversations.services.events.emit import number_events
 from conversations.services.inbox.timeouts import apply_timeouts
 from conversations.services.templates.sync import sync_templates
+from conversations.whatsapp.client import MetaError
 from tests.factories import AccountFactory, MembershipFactory
 
 ANA = "+593990000001"
 _wamids = itertools.count(1)
+
+
+def run_due(task):
+    """Runs a task for each of its due rows, and returns how many there were. Other servers may fail."""
+    ids = list(task.due_rows().values_list("pk", flat=True))
+    for row_id in ids:
+        with suppress(MetaError, OSError):
+            task(str(row_id))
+    return len(ids)
 
 
 class WebhookInbox(ThreadingHTTPServer):
@@ -87,7 +98,7 @@ class World:
         self.send()
         while self.apply_webhooks():
             self.send()
-        while copy_next_file() or number_events():
+        while run_due(tasks.copy_file) or number_events():
             pass
 
     def close(self):

@@ -2,6 +2,7 @@ from typing import Any
 
 from conversations.maintenance.pruning import prune
 from conversations.management import base
+from conversations.services.media.deletion import delete_discarded
 
 
 class Command(base.Command):
@@ -10,4 +11,9 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         while prune():
             pass
+        try:
+            while delete_discarded():
+                pass
+        except OSError as error:
+            self.stderr.write(f"Workers will delete the discarded files later: {error}")
         self.stdout.write("Pruned.")

@@ -1,4 +1,4 @@
-"""Tells whether any worker runs. It goes through the database, so it holds while Redis is down."""
+"""Workers' heartbeats. They are kept in the database, so they work while Redis is down."""
 
 import os
 import socket

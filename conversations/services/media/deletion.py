@@ -1,4 +1,4 @@
-"""Deleting our copies of files. A row is marked in a transaction, and goes only after its file has."""
+"""Deletes stored files. A transaction marks the row; a worker deletes the file, and then the row."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -13,7 +13,7 @@ BATCH = 100
 
 
 def discard_unused(changes: Changes, ids: Iterable[UUID | None]) -> None:
-    """A file that another message shows, such as a campaign's picture, stays."""
+    """Keeps a file that another message still uses, such as a campaign's picture."""
     changes.flush()
     unused = MediaFile.objects.filter(id__in=set(ids) - {None}, messages=None)
     if unused.update(discarded=True, media_id="", filename="", copy_due_at=None):
@@ -21,10 +21,11 @@ def discard_unused(changes: Changes, ids: Iterable[UUID | None]) -> None:
 
 
 def delete_discarded() -> bool:
-    """True when there may be more. Raises OSError when the storage fails."""
+    """Deletes one batch, and returns True if there may be more. Raises OSError when the storage fails."""
     discarded = list(MediaFile.objects.filter(discarded=True).values_list("id", "file")[:BATCH])
     for file_id, name in discarded:
         if name:
             default_storage.delete(name)
-        MediaFile.objects.filter(id=file_id, file=name).delete()  # Unless its copy has just arrived
-    return len(discarded) == BATCH
+        # If a copy has arrived meanwhile, the row stays until the next batch deletes that file.
+        MediaFile.objects.filter(id=file_id, file=name).delete()
+    return bool(discarded)

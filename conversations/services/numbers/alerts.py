@@ -7,16 +7,10 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.models import EventDelivery, EventEndpoint, WhatsAppAccount
-from conversations.services.common.admin_emails import email_admins, send_next_due
+from conversations.services.common.admin_emails import email_admins
 from conversations.whatsapp.errors import CAUSES
 
 logger = logging.getLogger(__name__)
-
-
-def send_next_alert() -> bool:
-    paused = send_next_due(WhatsAppAccount.objects.all(), "pause_alert_due_at", _report_pause)
-    failed = send_next_due(EventEndpoint.objects.all(), "alert_due_at", _report_failed_events)
-    return paused or failed
 
 
 def pause_words(account: WhatsAppAccount) -> str:
@@ -24,7 +18,7 @@ def pause_words(account: WhatsAppAccount) -> str:
     return str(cause.words) if cause else account.pause_reason
 
 
-def _report_pause(account: WhatsAppAccount) -> None:
+def report_pause(account: WhatsAppAccount) -> None:
     def compose() -> list[str]:
         return [
             _("Sending is paused for %(number)s (%(tenant)s)")
@@ -38,7 +32,7 @@ def _report_pause(account: WhatsAppAccount) -> None:
     email_admins(account.tenant_id, compose)
 
 
-def _report_failed_events(endpoint: EventEndpoint) -> None:
+def report_failed_events(endpoint: EventEndpoint) -> None:
     def compose() -> list[str]:
         names = {"endpoint": endpoint.public_name, "tenant": endpoint.tenant}
         return [
@@ -47,7 +41,8 @@ def _report_failed_events(endpoint: EventEndpoint) -> None:
             f"{settings.PUBLIC_URL}/admin/conversations/eventendpoint/{endpoint.id}/change/",
         ]
 
-    if endpoint.deliveries.filter(status=EventDelivery.Status.FAILED).exists():  # Unless replayed since
+    # An admin may have replayed the events meanwhile.
+    if endpoint.deliveries.filter(status=EventDelivery.Status.FAILED).exists():
         logger.warning("Events for endpoint %s ran out of retries", endpoint.id)
         email_admins(endpoint.tenant_id, compose)
         EventEndpoint.objects.filter(id=endpoint.id).update(alerted_at=clock.now())

@@ -1,6 +1,5 @@
 """Keeps our copies of templates the same as Meta's, by full sync and by webhook."""
 
-import logging
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,20 +7,16 @@ from django.db.models import Q
 
 from conversations import clock
 from conversations.db.changes import retry_races, transaction
-from conversations.encryption import UnreadableSecret
 from conversations.models import Template, WhatsAppAccount
-from conversations.whatsapp.client import CloudApi, MetaError
-
-logger = logging.getLogger(__name__)
+from conversations.whatsapp.client import CloudApi
 
 SYNC_EVERY = timedelta(hours=1)
-RETRY_AFTER = timedelta(minutes=5)
-MIN_BETWEEN_SYNCS = timedelta(seconds=20)  # Meta allows a new WABA 200 management calls an hour
+MIN_BETWEEN_SYNCS = timedelta(seconds=20)  # Meta allows a new WABA 200 management calls an hour.
 _STATUS_AFTER = {"REINSTATED": Template.APPROVED, "FLAGGED": None, "LOCKED": None, "UNARCHIVED": None}
 
 
 def sync_templates(account: WhatsAppAccount) -> int:
-    """Returns how many Meta has. Raises MetaError."""
+    """Returns the number of templates that Meta has. Raises MetaError."""
     started = clock.now()
     listed = CloudApi(account.access_token).templates(account.waba_id)
     _store(account, listed, started)
@@ -48,7 +43,7 @@ def _store(account: WhatsAppAccount, listed: list[dict[str, Any]], started: date
                 components=item.get("components") or [],
                 quality=(item.get("quality_score") or {}).get("score", ""),
             )
-            if template.status_at <= started:  # Else a webhook has told us more since the list was read.
+            if template.status_at <= started:  # Otherwise a newer webhook has set the status.
                 reason = _reason(item.get("rejected_reason"))
                 status = str(item.get("status", "")).upper()
                 changes.set(template, status=status, rejection_reason=reason, status_at=started)
@@ -58,7 +53,7 @@ def _store(account: WhatsAppAccount, listed: list[dict[str, Any]], started: date
             if key not in theirs and template.status_at <= started and template.status != Template.DELETED:
                 changes.set(template, status=Template.DELETED, status_at=started)
         WhatsAppAccount.objects.filter(**owner).update(templates_synced_at=started)
-        # A request made during this sync stands.
+        # If another sync was requested during this one, it stays due.
         unrequested = ~Q(templates_sync_due_at__range=(started, clock.now() + MIN_BETWEEN_SYNCS))
         WhatsAppAccount.objects.filter(unrequested, **owner).update(
             templates_sync_due_at=started + SYNC_EVERY
@@ -75,20 +70,8 @@ def request_sync(account: WhatsAppAccount) -> None:
         WhatsAppAccount.objects.filter(id=account.id).update(templates_sync_due_at=soonest)
 
 
-def sync_next_due() -> bool:
-    now = clock.now()
-    due = WhatsAppAccount.objects.filter(templates_sync_due_at__lte=now)
-    account = due.order_by("templates_sync_due_at").first()
-    if account and due.filter(id=account.id).update(templates_sync_due_at=now + RETRY_AFTER):
-        try:
-            sync_templates(account)
-        except (MetaError, UnreadableSecret) as error:
-            logger.warning("Templates of number %s were not synced: %s", account.id, error)
-    return account is not None
-
-
 def apply_template_update(account: WhatsAppAccount, field: str, update: dict[str, Any], at: datetime) -> None:
-    """Apply what the webhook settles; for anything else, ask Meta."""
+    """Applies what the webhook states, and requests a sync when that is not enough."""
     language = str(update.get("message_template_language")).replace("-", "_")
     template = Template.objects.filter(
         Q(meta_id=str(update.get("message_template_id")))
@@ -96,7 +79,7 @@ def apply_template_update(account: WhatsAppAccount, field: str, update: dict[str
         tenant_id=account.tenant_id,
         waba_id=account.waba_id,
     ).first()
-    values = _told_by(field, update) if template and at >= clock.whole_second(template.status_at) else {}
+    values = _new_values(field, update) if template and at >= clock.whole_second(template.status_at) else {}
     if template and values:
         Template.objects.filter(id=template.id).update(**values, status_at=max(at, template.status_at))
     elif template and (detail := _rejection_detail(update)):
@@ -109,7 +92,7 @@ def apply_template_update(account: WhatsAppAccount, field: str, update: dict[str
         request_sync(account)
 
 
-def _told_by(field: str, update: dict[str, Any]) -> dict[str, Any]:
+def _new_values(field: str, update: dict[str, Any]) -> dict[str, Any]:
     if field == "message_template_status_update" and (
         status := _STATUS_AFTER.get(update["event"], update["event"])
     ):

@@ -3,16 +3,16 @@ from datetime import timedelta
 import pytest
 
 from conversations import clock
-from conversations.services.templates.sync import MIN_BETWEEN_SYNCS, RETRY_AFTER, SYNC_EVERY, sync_next_due
-from tests.support.world import ANA
+from conversations.services.templates.sync import MIN_BETWEEN_SYNCS, SYNC_EVERY
+from conversations.tasks import sync_templates
+from tests.support.world import ANA, run_due
 
 
 @pytest.fixture
 def sync_after(time_machine):
     def sync(wait):
         time_machine.move_to(clock.now() + wait + timedelta(seconds=1))
-        while sync_next_due():
-            pass
+        run_due(sync_templates)
 
     return sync
 
@@ -47,7 +47,7 @@ def test_a_failed_sync_deletes_nothing_and_is_tried_again(api, shop, sync_after)
     sync_after(SYNC_EVERY)
     assert texts(api) == before
     shop.meta.add_number(shop.number, access_token=shop.account.access_token)
-    sync_after(RETRY_AFTER)
+    sync_after(timedelta(seconds=sync_templates.lease))
     assert texts(api) == {"aviso": "Hola"}
 
 
