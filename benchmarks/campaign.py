@@ -41,7 +41,7 @@ def run(rig: Rig) -> None:
 
         def message_reaches_inbox(n: int) -> float:
             ((seen,),) = product.db.execute(
-                "SELECT counter FROM conversations_turn WHERE name = 'events'"
+                "SELECT counter FROM conversations_lock WHERE name = 'events'"
             ).fetchall()
             began = time.time()
             # Straight to us: the sandbox would queue it behind the receipts that it has yet to post.

@@ -185,7 +185,7 @@ def logs(db: Db, count: int) -> None:
     """Events and entries of the audit trail."""
     fresh_id = "(left(model.id::text, 24) || lpad(to_hex(n), 12, '0'))::uuid"  # Old ones would be pruned.
     copy_rows(db, "event", "type = 'message.received'", 1000, count, id=fresh_id, sequence="n")
-    db.execute("UPDATE conversations_turn SET counter = %s WHERE name = 'events'", [1000 + count])
+    db.execute("UPDATE conversations_lock SET counter = %s WHERE name = 'events'", [1000 + count])
     copy_rows(db, "auditentry", "tenant_id IS NOT NULL", 1000, count, id="n", target_name="'Clave ' || n")
     db.execute("SELECT setval(pg_get_serial_sequence('conversations_auditentry', 'id'), %s)", [1000 + count])
 

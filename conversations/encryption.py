@@ -1,4 +1,4 @@
-"""Meta's tokens and secrets are stored only in sealed form."""
+"""Meta's tokens and secrets are stored encrypted."""
 
 from functools import lru_cache
 
@@ -17,13 +17,13 @@ def _cipher() -> MultiFernet:
     return MultiFernet([Fernet(key) for key in settings.ENCRYPTION_KEYS])
 
 
-def seal(secret: str) -> str:
+def encrypt(secret: str) -> str:
     return _cipher().encrypt(secret.encode()).decode()
 
 
 @lru_cache(maxsize=4096)
-def unseal(sealed: str) -> str:
+def decrypt(encrypted: str) -> str:
     try:
-        return _cipher().decrypt(sealed).decode()
+        return _cipher().decrypt(encrypted).decode()
     except InvalidToken:
         raise UnreadableSecret from None

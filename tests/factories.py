@@ -1,6 +1,6 @@
 import factory
 
-from conversations.encryption import seal
+from conversations.encryption import encrypt
 from conversations.models import Membership, MetaApp, SendingLease, Tenant, User, WhatsAppAccount
 
 PASSWORD = "correct horse battery"
@@ -19,8 +19,8 @@ class MetaAppFactory(factory.django.DjangoModelFactory):
     class Meta:
         model = MetaApp
 
-    sealed_secret = factory.Sequence(lambda n: seal(f"app-secret-{n}"))
-    sealed_verify_token = factory.LazyFunction(lambda: seal("verify-me"))
+    encrypted_secret = factory.Sequence(lambda n: encrypt(f"app-secret-{n}"))
+    encrypted_verify_token = factory.LazyFunction(lambda: encrypt("verify-me"))
 
 
 class LeaseFactory(factory.django.DjangoModelFactory):
@@ -37,7 +37,7 @@ class AccountFactory(factory.django.DjangoModelFactory):
     app = factory.SubFactory(MetaAppFactory)
     phone_number_id = factory.Sequence(lambda n: str(200000000001000 + n))
     waba_id = factory.Sequence(lambda n: str(100000000001000 + n))
-    sealed_access_token = factory.Sequence(lambda n: seal(f"access-token-{n}"))
+    encrypted_access_token = factory.Sequence(lambda n: encrypt(f"access-token-{n}"))
     lease = factory.RelatedFactory(LeaseFactory, "account")
 
 

@@ -16,7 +16,7 @@ from conversations.services.common.audit import Action
 from conversations.services.common.refusals import Invalid, Refusal
 from conversations.services.health import checks
 from conversations.services.numbers import connecting, number_health, removal
-from conversations.services.numbers.alerts import pause_words
+from conversations.services.numbers.alerts import pause_message
 from conversations.services.templates import authoring
 from conversations.whatsapp.webhooks import WEBHOOK_FIELDS
 
@@ -98,7 +98,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
 
     def row_context(self, request: HttpRequest, row: WhatsAppAccount) -> dict[str, Any]:
         return {
-            "pause": pause_words(row),
+            "pause": pause_message(row),
             "needs_token": row.pause_reason in ("token_invalid", "permission_missing"),
             "callback_url": checks.callback_url(row),
             "webhook_fields": WEBHOOK_FIELDS,
@@ -117,7 +117,7 @@ class AccountAdmin(TenantAdmin[WhatsAppAccount]):
         }
 
     def decisive_facts(self, row: WhatsAppAccount) -> Facts:
-        return {_("Number"): row, _("WABA id"): row.waba_id, _("Status"): pause_words(row) or _("Active")}
+        return {_("Number"): row, _("WABA id"): row.waba_id, _("Status"): pause_message(row) or _("Active")}
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         def connect(

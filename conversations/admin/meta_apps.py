@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import OperatorAdmin, register
 from conversations.admin.fields import SecretField
-from conversations.encryption import seal
+from conversations.encryption import encrypt
 from conversations.models import MetaApp
 from conversations.services.numbers.connecting import find_app
 
@@ -50,5 +50,7 @@ class MetaAppAdmin(OperatorAdmin[MetaApp]):
         return ", ".join(map(str, app.accounts.all()))
 
     def save_model(self, request: HttpRequest, obj: MetaApp, form: Any, change: bool) -> None:
-        sealed = {f"sealed_{name}": seal(secret) for name, secret in form.cleaned_data.items() if secret}
-        MetaApp.objects.filter(id=obj.id).update(**sealed)
+        encrypted = {
+            f"encrypted_{name}": encrypt(secret) for name, secret in form.cleaned_data.items() if secret
+        }
+        MetaApp.objects.filter(id=obj.id).update(**encrypted)

@@ -12,7 +12,7 @@ from conversations.admin.scope import tenants_of, user_of, within_reach
 from conversations.models import AuditEntry, EventEndpoint, Template, UnappliedWebhook, WhatsAppAccount
 from conversations.services.events.endpoints import with_failures
 from conversations.services.health import checks, heartbeat
-from conversations.services.numbers.alerts import pause_words
+from conversations.services.numbers.alerts import pause_message
 from conversations.services.numbers.time_zones import NOT_CHOSEN
 
 MOST_SHOWN = 8
@@ -35,7 +35,7 @@ def _alerts(request: HttpRequest) -> Iterator[tuple[str, str, str]]:
         yield "danger", _("No worker is running, so no message is sent or received."), ""
     for account in within_reach(request, WhatsAppAccount.objects.exclude(paused_at=None))[:MOST_SHOWN]:
         page = reverse("admin:conversations_whatsappaccount_change", args=[account.id])
-        yield "danger", f"{account}: {pause_words(account)}", page
+        yield "danger", f"{account}: {pause_message(account)}", page
     endpoints = with_failures(within_reach(request, EventEndpoint.objects.order_by("id")))
     for endpoint in endpoints.filter(last_failed__isnull=False)[:MOST_SHOWN]:
         page = reverse("admin:conversations_eventendpoint_change", args=[endpoint.id])

@@ -70,14 +70,14 @@ class Changes:
         self._new.clear()
 
 
-def writers_turn() -> AbstractContextManager[Any]:
+def sqlite_write_lock() -> AbstractContextManager[Any]:
     return _sqlite_write_lock if connections["default"].vendor == "sqlite" else nullcontext()
 
 
 @contextmanager
 def transaction() -> Iterator[Changes]:
     changes = Changes()
-    with writers_turn(), atomic():
+    with sqlite_write_lock(), atomic():
         yield changes
         changes.flush()
         if changes.queues:
@@ -88,13 +88,13 @@ class Raced(Exception):
     """Data that was read before taking a lock had changed by the time the lock was held."""
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Whether the error is transient. Otherwise the data is at fault, and a retry would fail too."""
     # Class 54, such as a value too large for an index, is an OperationalError too.
     return isinstance(error, OperationalError | InterfaceError | Raced) and _sqlstate(error)[:2] != "54"
 
 
-def isolating_faults(
+def apply_or_bisect(
     items: list[R], apply: Callable[[list[R]], object], on_fault: Callable[[R, Exception], None]
 ) -> None:
     """Bisects a batch that fails, to find the items at fault. A transient error is raised instead."""
@@ -102,11 +102,11 @@ def isolating_faults(
         if items:
             apply(items)
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         if half := len(items) // 2:
-            isolating_faults(items[:half], apply, on_fault)
-            isolating_faults(items[half:], apply, on_fault)
+            apply_or_bisect(items[:half], apply, on_fault)
+            apply_or_bisect(items[half:], apply, on_fault)
         else:
             on_fault(items[0], error)
 

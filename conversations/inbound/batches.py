@@ -8,11 +8,11 @@ from django.db import models
 from django.db.models import Q
 
 from conversations import clock
-from conversations.db.changes import Changes, isolating_faults, retry_races, transaction
+from conversations.db.changes import Changes, apply_or_bisect, retry_races, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.inbound.items import Routed, Router, apply_items
 from conversations.models import StoredWebhook, UnappliedWebhook
-from conversations.services.common.locks import take_turn
+from conversations.services.common.locks import try_lock
 from conversations.stored_errors import StoredError
 from conversations.whatsapp.webhooks import Malformed, split
 
@@ -41,7 +41,7 @@ def apply_next_batch() -> bool:
     if not _waiting.tuples(1, now=clock.now()):
         return False
     with transaction() as changes:
-        if take_turn("webhooks") is None:
+        if try_lock("webhooks") is None:
             return False
         ids = list(_within_budget(_waiting.tuples(MAX_WEBHOOKS, now=clock.now())))
         webhooks = _by_id.objects(ids=ids)
@@ -87,7 +87,7 @@ def _apply_or_keep(changes: Changes, batch: list[Routed]) -> None:
     def keep(routed: Routed, error: Exception) -> None:
         _keep(changes, routed.webhook, routed.item.as_body(), routed.tenant_id, error)
 
-    isolating_faults(batch, _apply, keep)
+    apply_or_bisect(batch, _apply, keep)
 
 
 @retry_races

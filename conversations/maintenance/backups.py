@@ -12,7 +12,7 @@ from django.db.models import F, Q
 from conversations import clock
 from conversations.db.changes import Changes, transaction
 from conversations.maintenance import manifests, tables, versions
-from conversations.models import Campaign, MediaFile, Notification, Tenant, Turn, User
+from conversations.models import Campaign, Lock, MediaFile, Notification, Tenant, User
 from conversations.models.notifications import Status
 from conversations.services.common.refusals import Refusal
 from conversations.services.threads import outbox
@@ -76,7 +76,7 @@ def restore_backup(source: IO[bytes], *, resume_sending: bool) -> Stopped:
                 with archive.open(_entry_name(table)) as entry:
                     tables.load(model, manifest.columns[table], BufferedReader(cast(Any, entry)))
             versions.migrate_forward()
-            Turn.objects.filter(name="events").update(counter=F("counter") + EVENT_NUMBER_GAP)
+            Lock.objects.filter(name="events").update(counter=F("counter") + EVENT_NUMBER_GAP)
             return Stopped() if resume_sending else _stop_unsent(changes)
 
 

@@ -19,8 +19,8 @@ from conversations.models import (
     MediaFile,
     UnappliedWebhook,
 )
-from conversations.models.notifications import FRUITLESS
-from conversations.services.common.locks import take_turn
+from conversations.models.notifications import PRUNABLE
+from conversations.services.common.locks import try_lock
 from conversations.services.media.deletion import discard_unused
 from conversations.services.sending import idempotency
 
@@ -35,17 +35,17 @@ def prune() -> bool:
     for rows in _expired(now):
         if ids := list(rows.values_list("pk", flat=True)[:BATCH]):
             with transaction():
-                if take_turn("pruning") is None:
+                if try_lock("pruning") is None:
                     return False
                 rows.filter(pk__in=ids).only("pk").delete()
             more |= len(ids) == BATCH
-    return more | retention.forget_old(now) | _discard_unsent_uploads(now)
+    return more | retention.apply_retention(now) | _discard_unsent_uploads(now)
 
 
 def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
     yield Event.objects.filter(id__lt=clock.first_id_at(now - KEPT_FOR))  # Their deliveries go too.
     yield Event.objects.filter(type=Event.CHANGED, id__lt=clock.first_id_at(now - PANEL_CHANGES_KEPT_FOR))
-    yield Attempt.objects.filter(FRUITLESS, id__lt=clock.first_id_at(now - KEPT_FOR))
+    yield Attempt.objects.filter(PRUNABLE, id__lt=clock.first_id_at(now - KEPT_FOR))
     yield UnappliedWebhook.objects.filter(received_at__lt=now - KEPT_FOR)
     # These rows have no readable phone, so erasing a customer may not find them.
     yield CampaignRow.objects.filter(phone_key="", campaign__created_at__lt=now - KEPT_FOR)

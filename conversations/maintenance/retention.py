@@ -13,7 +13,7 @@ from conversations.services.threads import access, statuses
 BATCH = 500
 
 
-def forget_old(now: datetime) -> bool:
+def apply_retention(now: datetime) -> bool:
     """Deletes one batch for each tenant. Returns True when there may be more."""
     more = False
     for tenant in Tenant.objects.filter(retention_days__isnull=False):

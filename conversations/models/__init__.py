@@ -17,7 +17,7 @@ from conversations.models.teamwork import ReadReceipt, Typing
 from conversations.models.templates import Template
 from conversations.models.tenants import Membership, Tenant, User
 from conversations.models.webhooks import StoredWebhook, UnappliedWebhook
-from conversations.models.workers import Turn, WorkerHeartbeat
+from conversations.models.workers import Lock, WorkerHeartbeat
 
 __all__ = [
     "Amendment",
@@ -36,6 +36,7 @@ __all__ = [
     "IdempotencyKey",
     "Invitation",
     "Label",
+    "Lock",
     "MarketingConsent",
     "MediaFile",
     "Membership",
@@ -51,7 +52,6 @@ __all__ = [
     "Template",
     "Tenant",
     "ToolCall",
-    "Turn",
     "Typing",
     "UnappliedWebhook",
     "User",

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
-from conversations.encryption import unseal
+from conversations.encryption import decrypt
 from conversations.models.base import PublicModel
 from conversations.models.tenants import Tenant
 
@@ -20,8 +20,8 @@ class MetaApp(PublicModel):
     """An app at Meta. It signs the webhooks of its numbers, which may belong to several tenants."""
 
     slug = models.SlugField(unique=True, default=new_webhook_slug, editable=False)
-    sealed_secret = models.TextField(editable=False)
-    sealed_verify_token = models.TextField(editable=False)
+    encrypted_secret = models.TextField(editable=False)
+    encrypted_verify_token = models.TextField(editable=False)
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     class Meta:
@@ -33,11 +33,11 @@ class MetaApp(PublicModel):
 
     @property
     def secret(self) -> str:
-        return unseal(self.sealed_secret)
+        return decrypt(self.encrypted_secret)
 
     @property
     def verify_token(self) -> str:
-        return unseal(self.sealed_verify_token)
+        return decrypt(self.encrypted_verify_token)
 
     @property
     def webhook_path(self) -> str:
@@ -51,7 +51,7 @@ class WhatsAppAccount(PublicModel):
     app = models.ForeignKey(MetaApp, models.PROTECT, related_name="accounts")
     phone_number_id = models.CharField(_("phone number id"), max_length=64, unique=True)
     waba_id = models.CharField(_("WABA id"), max_length=64, db_index=True)
-    sealed_access_token = models.TextField(editable=False)
+    encrypted_access_token = models.TextField(editable=False)
     display_phone_number = models.TextField(blank=True)
     verified_name = models.TextField(blank=True)
     quality_rating = models.TextField(blank=True)
@@ -72,7 +72,7 @@ class WhatsAppAccount(PublicModel):
     resumed_at = models.DateTimeField(null=True, blank=True)
     # Meta asked us to slow down, or the next probe of a paused or failing number is not due yet.
     wait_until = models.DateTimeField(null=True, blank=True)
-    troubled_sends = models.PositiveIntegerField(default=0)  # in a row
+    consecutive_errors = models.PositiveIntegerField(default=0)  # Calls to Meta that got no clear answer
     notice = models.TextField(blank=True)  # Meta's latest word on the account
     notice_at = models.DateTimeField(null=True, blank=True)
 
@@ -90,7 +90,7 @@ class WhatsAppAccount(PublicModel):
 
     @property
     def access_token(self) -> str:
-        return unseal(self.sealed_access_token)
+        return decrypt(self.encrypted_access_token)
 
 
 class SendingLease(models.Model):

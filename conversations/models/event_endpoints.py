@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.db.fields import JSONField
-from conversations.encryption import unseal
+from conversations.encryption import decrypt
 from conversations.models.base import COPIED_KEY, PublicModel
 from conversations.models.events import Event
 from conversations.models.tenants import Tenant
@@ -22,7 +22,7 @@ class EventEndpoint(PublicModel):
     url = models.CharField("URL", max_length=MAX_URL)
     description = models.CharField(_("description"), max_length=MAX_DESCRIPTION, blank=True)
     types = JSONField(default=list, blank=True)  # Empty for all
-    sealed_secret = models.TextField(editable=False)
+    encrypted_secret = models.TextField(editable=False)
     created_at = models.DateTimeField(default=clock.now, editable=False)
 
     failing_since = models.DateTimeField(null=True, editable=False)
@@ -47,7 +47,7 @@ class EventEndpoint(PublicModel):
 
     @property
     def secret(self) -> str:
-        return unseal(self.sealed_secret)
+        return decrypt(self.encrypted_secret)
 
 
 class EventDelivery(PublicModel):

@@ -126,7 +126,7 @@ class Notification(models.Model):
 
 
 # Attempts that no report counts and no customer can quote, which alone are pruned.
-FRUITLESS = Q(billable__isnull=True) & (Q(status="failed") | Q(status="unknown"))
+PRUNABLE = Q(billable__isnull=True) & (Q(status="failed") | Q(status="unknown"))
 
 
 class Attempt(PublicModel):
@@ -146,5 +146,5 @@ class Attempt(PublicModel):
     class Meta:
         indexes = [
             models.Index(fields=["wamid"], condition=Q(wamid__isnull=False), name="attempt_wamid"),
-            models.Index(fields=["id"], condition=FRUITLESS, name="attempt_fruitless"),
+            models.Index(fields=["id"], condition=PRUNABLE, name="attempt_prunable"),
         ]

@@ -8,7 +8,7 @@ class WorkerHeartbeat(models.Model):
     seen_at = models.DateTimeField()
 
 
-class Turn(models.Model):
+class Lock(models.Model):
     """A named lock, for work that one process does at a time. Some keep a counter."""
 
     name = models.CharField(max_length=64, primary_key=True)

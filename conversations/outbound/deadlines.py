@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 
 from conversations import clock
-from conversations.db.changes import Changes, isolating_faults, retry_races, transaction
+from conversations.db.changes import Changes, apply_or_bisect, retry_races, transaction
 from conversations.models import Notification
 from conversations.models.notifications import Kind, Status
 from conversations.outbound.queue import SET_ASIDE_FOR, pending_beside
@@ -55,7 +55,7 @@ def _run(notifications: QuerySet[Notification], action: Action) -> int:
         logger.error("Notification %s missed a deadline, and will be tried again", pk, exc_info=error)
         _set_aside[action, pk] = clock.now() + SET_ASIDE_FOR
 
-    isolating_faults(ids, partial(_apply, notifications, action), set_aside)
+    apply_or_bisect(ids, partial(_apply, notifications, action), set_aside)
     return len(ids)
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from conversations.call_thread import CallThread
-from conversations.db.changes import is_passing
+from conversations.db.changes import is_transient
 from conversations.outbound import leases, queue
 from conversations.outbound.answers import record_answers
 from conversations.outbound.calls import NOT_MADE, make_call
 from conversations.outbound.claims import Call, claim
 from conversations.outbound.pacing import NumberPace, PairPace
-from conversations.services.numbers.number_health import TROUBLE_BEFORE_PROBING
+from conversations.services.numbers.number_health import ERRORS_BEFORE_PROBING
 from conversations.whatsapp.sending import Answer, open_session
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ class Dispatcher:
         return (self._start_or_set_aside(candidates) < sum(map(len, candidates.values()))) or more
 
     def _allowance(self, number: Any) -> int:
-        is_probing = number.paused_at or number.troubled_sends >= TROUBLE_BEFORE_PROBING
+        is_probing = number.paused_at or number.consecutive_errors >= ERRORS_BEFORE_PROBING
         limit = 1 if is_probing else min(MAX_IN_FLIGHT_PER_NUMBER, 2 * number.throughput)
         by_pace = self._paces[number.id].allowance(number.throughput, time.monotonic())
         return min(by_pace, limit - self._in_flight[number.id])
@@ -117,7 +117,7 @@ class Dispatcher:
         try:
             return self._start(candidates)
         except Exception as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             chosen = [(number, pair) for number, pairs in candidates.items() for pair in pairs]
             if len(chosen) > 1:

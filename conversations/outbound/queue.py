@@ -52,7 +52,7 @@ _numbers = Prepared(
         # A subquery with a limit stops at a number's first ready message, however long its queue is.
         .alias(first=models.Subquery(_next_of(OuterRef("id")).values("position")[:1]))
         .filter(first__isnull=False)
-        .values_list("id", "throughput", "paused_at", "troubled_sends")
+        .values_list("id", "throughput", "paused_at", "consecutive_errors")
     )
 )
 _candidates = Prepared(

@@ -18,7 +18,7 @@ from django_htmx.middleware import HtmxDetails
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Membership, Tenant, User
 from conversations.panel.locale import zone_named
-from conversations.panel.wording import refusal_words
+from conversations.panel.wording import refusal_message
 from conversations.services.common.actors import Actor
 from conversations.services.common.refusals import Forbidden, Refusal
 
@@ -95,5 +95,5 @@ def _zone(request: PanelRequest) -> ZoneInfo | None:
 
 def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if cast(PanelRequest, request).htmx:  # shell.js shows it as a toast
-        return HttpResponse(refusal_words(refusal), "text/plain; charset=utf-8", status=refusal.status)
-    return render(request, "panel/refused.html", {"words": refusal_words(refusal)}, status=refusal.status)
+        return HttpResponse(refusal_message(refusal), "text/plain; charset=utf-8", status=refusal.status)
+    return render(request, "panel/refused.html", {"words": refusal_message(refusal)}, status=refusal.status)

@@ -16,7 +16,7 @@ from conversations.models import Campaign, CampaignRow, Template, WhatsAppAccoun
 from conversations.panel import campaign_columns
 from conversations.panel.access import PanelRequest, panel_view, redirect_to
 from conversations.panel.campaign_actions import ACTIONS
-from conversations.panel.wording import refusal_words
+from conversations.panel.wording import refusal_message
 from conversations.services.campaigns import (
     controls,
     daily_limit,
@@ -102,7 +102,7 @@ def campaign_page(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
 def _progress(campaign: Campaign) -> dict[str, Any]:
     counts, words, recent_count = (
         progress.counts(campaign),
-        progress.status_words(),
+        progress.status_labels(),
         lookup.recent_count(campaign),
     )
     total, shown = sum(counts.recipients.values()), counts.recipients | counts.totals
@@ -130,7 +130,7 @@ def _progress(campaign: Campaign) -> dict[str, Any]:
 
 
 def _page(campaign: Campaign, posted_columns: QueryDict | None = None) -> dict[str, Any]:
-    context, words = _progress(campaign), progress.status_words()
+    context, words = _progress(campaign), progress.status_labels()
     context |= {
         "is_mapped": mapping.is_mapped(campaign),
         "is_under_way": campaign.status in controls.UNDER_WAY,
@@ -142,7 +142,7 @@ def _page(campaign: Campaign, posted_columns: QueryDict | None = None) -> dict[s
             (row, words[row.state]) for row in rows.first_of(campaign, CampaignRow.LEFT_OUT, ROWS_SHOWN)
         ]
         context["left_out_count"] = sum(context["left_out_counts"].values())
-        context["has_mendable"] = downloads.mendable(campaign).exists()
+        context["has_fixable"] = downloads.fixable(campaign).exists()
     if campaign.status in drafts.MAPPABLE:
         context["form"] = campaign_columns.context(campaign, posted_columns)
     if campaign.status == Status.DRAFT:
@@ -174,7 +174,7 @@ def rows_page(request: PanelRequest, campaign_id: UUID) -> HttpResponse:
         "campaign": campaign,
         "version": lookup.version_of(campaign, lookup.recent_count(campaign)),
         "status": status,
-        "label": progress.status_words()[status],
+        "label": progress.status_labels()[status],
         "page": page,
         "rows": list(zip(page, progress.outcomes(campaign, page), strict=True)),
         "may_resend": status in RESENDABLE and campaign.status != Status.CANCELLED,
@@ -189,7 +189,7 @@ def act(request: PanelRequest, campaign_id: UUID, action: str) -> HttpResponse:
     try:
         ACTIONS[action](request, campaign_id, request.POST.get("version", ""))
     except Refusal as refusal:
-        messages.error(request, refusal_words(refusal))
+        messages.error(request, refusal_message(refusal))
         if action == "mapping" and isinstance(refusal, Invalid):
             return render(request, "panel/campaigns/campaign.html", _page(campaign, request.POST), status=400)
     else:
@@ -205,7 +205,7 @@ def rejected(request: PanelRequest, campaign_id: UUID) -> HttpResponseBase:
     except Refusal as refusal:
         if refusal.code != "stale":
             raise
-        messages.error(request, refusal_words(refusal))
+        messages.error(request, refusal_message(refusal))
         return redirect_to(request, "campaign", campaign_id)
     return csv_response(downloads.rejected(request.actor, campaign))
 

@@ -43,7 +43,7 @@ def send(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
     if "template" in request.POST:
         picker = TemplatePicker(conversation.customer, request.POST)
         if not picker.was_previewed:
-            return _template_dialog(request, conversation, toast=picker.changed_words)
+            return _template_dialog(request, conversation, toast=picker.changed_message)
         template = picker.choice()
         if not read(given, "send_when_reopened", bool | None):
             parts = []  # The dialog said that they would not be sent, whatever the window is now.
@@ -79,7 +79,7 @@ def resend_after_template(request: PanelRequest, conversation_id: UUID) -> HttpR
     conversation = access.get_conversation(request.actor, conversation_id)
     picker = TemplatePicker(conversation.customer, request.POST)
     if not picker.was_previewed:
-        return _template_dialog(request, conversation, toast=picker.changed_words)
+        return _template_dialog(request, conversation, toast=picker.changed_message)
     staff_replies.resend_after_template(request.actor, conversation_id, _resent_ids(request), picker.choice())
     return done()
 
@@ -93,7 +93,7 @@ def choose_place(request: PanelRequest, conversation_id: UUID) -> HttpResponse:
         if place := read(request.POST, "place", Annotated[str | None, MaxLen(2000)]):
             context["latitude"], context["longitude"] = places.coordinates(place)
     except Invalid as refusal:
-        context["problem"] = wording.refusal_words(refusal)
+        context["problem"] = wording.refusal_message(refusal)
     return dialog(request, "location", context)
 
 
@@ -114,7 +114,7 @@ def _template_dialog(
         "picker": TemplatePicker(conversation.customer, request.POST),
         "resent": resent,
         "parts": [
-            (part.message_type, wording.full_words(part.message_type, part.payload)) for part in waiting
+            (part.message_type, wording.full_text(part.message_type, part.payload)) for part in waiting
         ],
         "send_at": _send_at(request.POST),
         "will_wait": bool(resent) or "template" not in request.POST or "send_when_reopened" in request.POST,

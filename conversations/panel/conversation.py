@@ -24,7 +24,7 @@ from conversations.services.common.inputs import (
 from conversations.services.common.schemas import OneOf
 from conversations.services.contacts import consent
 from conversations.services.inbox import colleagues, timeline, typing_indicators
-from conversations.services.inbox.filters import standing
+from conversations.services.inbox.filters import inbox_status
 from conversations.services.media import downloads
 from conversations.services.sending import idempotency, staff_replies
 from conversations.services.threads import access
@@ -88,12 +88,12 @@ def _context(request: PanelRequest, conversation_id: UUID) -> dict[str, Any]:
         "page": page,
         "entries": arrange(page),
         "stored_keys": stored_keys,
-        "standing": standing(conversation, now),
+        "inbox_status": inbox_status(conversation, now),
         "is_held": handled_by(conversation, now) == "human",
         "window_open": window_open,
         "has_answer_waiting": not window_open and staff_replies.has_answer_waiting(conversation),
         "closes_at": window.closes_at(conversation),
-        "outdated_at": clock.on_wire(_outdated_at(conversation, now)),
+        "outdated_at": clock.utc_timestamp(_outdated_at(conversation, now)),
         "opted_out": consent.is_opted_out(conversation.customer),
         "typing": typing_indicators.others_typing(request.actor, conversation),
         "colleagues": colleagues.list_colleagues(request.actor),

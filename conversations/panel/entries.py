@@ -102,7 +102,7 @@ class Entry:
     def reason(self) -> str:
         """Why this entry calls for a person, if it does."""
         is_internal = self.message.direction == Message.Direction.INTERNAL
-        return wording.reason_words(self.kind) if is_internal else ""
+        return wording.reason_label(self.kind) if is_internal else ""
 
     @property
     def player(self) -> str:

@@ -44,7 +44,7 @@ def inbox(request: PanelRequest, conversation_id: UUID | None = None) -> HttpRes
     context = {
         # Read first, so that what changes while the page is drawn comes as an update.
         "sequence": updates.latest_sequence(request.tenant.id),
-        "now": clock.on_wire(clock.now()),
+        "now": clock.utc_timestamp(clock.now()),
         **_list_context(request),
     }
     if conversation_id:

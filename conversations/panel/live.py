@@ -35,5 +35,5 @@ def _alert(alert: Alert) -> Json:
     return {
         "id": alert.conversation.id,
         "title": wording.customer_name(alert.conversation.customer),
-        "body": wording.reason_words(cause) if isinstance(cause, str) else wording.message_summary(cause),
+        "body": wording.reason_label(cause) if isinstance(cause, str) else wording.message_summary(cause),
     }

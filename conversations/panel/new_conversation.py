@@ -30,7 +30,7 @@ def choose(request: PanelRequest) -> HttpResponse:
 def start(request: PanelRequest) -> HttpResponse:
     picker = _picker(request, _accounts(request)[1])
     if not picker.was_previewed:
-        return _dialog(request, toast=picker.changed_words)
+        return _dialog(request, toast=picker.changed_message)
     choice = picker.choice()
     given = request.POST.dict() | {"template": str(choice.id), "parameters": choice.values}
     # A corrected phone or value is another message, even if the first one's answer was lost.

@@ -15,7 +15,7 @@ from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Label, Message, Tenant
 from conversations.panel import wording
 from conversations.services.common import window
-from conversations.services.inbox.filters import Inbox, standing
+from conversations.services.inbox.filters import Inbox, inbox_status
 
 _ids = Slot("ids", models.UUIDField)
 
@@ -62,7 +62,7 @@ class Row(NamedTuple):
     match_id: UUID | None
     unread_count: int
     has_failure: bool
-    standing: str
+    inbox_status: str
     is_waiting: bool
     closes_at: str | None
     assignee: str
@@ -88,7 +88,7 @@ def load_rows(tenant: Tenant, box: Inbox, ids: list[UUID], query: str) -> list[R
 
     def row(conversation: Conversation) -> Row:
         message, match = messages.get(conversation.id), matches.get(conversation.id)
-        customer, stands = conversation.customer, standing(conversation, now)
+        customer, status = conversation.customer, inbox_status(conversation, now)
         is_waiting = bool(conversation.awaiting_since or conversation.needs_person_since)
         shows_timer = window.is_open(conversation, now) and (is_waiting or box.selection.view == "closing")
         return Row(
@@ -104,11 +104,11 @@ def load_rows(tenant: Tenant, box: Inbox, ids: list[UUID], query: str) -> list[R
             kind_icon=wording.kind_icon(message.message_type) if message else "",
             is_outbound=message is not None and message.direction == "outbound",
             match_id=match.id if match else None,
-            unread_count=0 if stands == "ai" else conversation.unread_count,
+            unread_count=0 if status == "ai" else conversation.unread_count,
             has_failure=conversation.id in box.failed,
-            standing=stands,
+            inbox_status=status,
             is_waiting=is_waiting,
-            closes_at=clock.on_wire(window.closes_at(conversation)) if shows_timer else None,
+            closes_at=clock.utc_timestamp(window.closes_at(conversation)) if shows_timer else None,
             assignee=str(conversation.assignee or ""),
             labels=tuple(labels[conversation.id]),
         )

@@ -23,7 +23,7 @@ register.filter(wording.day_name)
 register.filter(wording.day_and_time)
 register.filter(wording.message_summary)
 register.filter(wording.kind_icon)
-register.filter(wording.reason_words)
+register.filter(wording.reason_label)
 
 
 @register.simple_tag
@@ -64,7 +64,7 @@ def degrees(angle: float, hemispheres: str) -> str:
 @register.filter
 def original_summary(payload: dict[str, Any]) -> str:
     """What was written, of a reply that a template replaced."""
-    return wording.full_words(payload["original"]["message_type"], payload["original"]["payload"])
+    return wording.full_text(payload["original"]["message_type"], payload["original"]["payload"])
 
 
 @register.filter

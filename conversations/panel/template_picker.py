@@ -25,7 +25,7 @@ _FILES = ("image", "video", "document")
 
 
 class TemplatePicker:
-    changed_words = gettext_lazy("The preview has changed, so nothing was sent. Check it and send again.")
+    changed_message = gettext_lazy("The preview has changed, so nothing was sent. Check it and send again.")
 
     def __init__(self, customer: Customer, posted: Mapping[str, Any]) -> None:
         self._customer, self._posted = customer, posted

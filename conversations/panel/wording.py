@@ -111,12 +111,12 @@ def notice(kind: str, payload: dict) -> str:
     return _("The customer called on WhatsApp.") if kind == "call" else ""
 
 
-def reason_words(reason: str) -> str:
+def reason_label(reason: str) -> str:
     """Empty for anything but a reason to need a person."""
     return str(_REASONS.get(reason, ""))
 
 
-def refusal_words(refusal: Refusal) -> str:
+def refusal_message(refusal: Refusal) -> str:
     """A refusal about an argument begins with its name in the API, which staff do not know."""
     first_word, _space, rest = refusal.message.partition(" ")
     if first_word == refusal.field and first_word in _FIELD_LABELS:
@@ -124,14 +124,14 @@ def refusal_words(refusal: Refusal) -> str:
     return refusal.message
 
 
-def full_words(kind: str, payload: dict) -> str:
+def full_text(kind: str, payload: dict) -> str:
     words = payload.get("body") or payload.get("filename") or payload.get("name") or ""
     return notice(kind, payload) or str(words) or str(_KINDS.get(kind, ("", ""))[1])
 
 
 def summary(kind: str, payload: dict, around: str = "") -> str:
     """One line. With `around`, it starts shortly before the longest of those words."""
-    text, longest = full_words(kind, payload), max(words_in(around), key=len, default="")
+    text, longest = full_text(kind, payload), max(words_in(around), key=len, default="")
     start = max(0, fold(text).find(longest) - 16)
     return ("…" if start else "") + without_marks(text[start : start + SUMMARY_LENGTH])
 

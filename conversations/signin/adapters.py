@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from conversations import clock
 from conversations.db.pool import without_connection
-from conversations.encryption import seal, unseal
+from conversations.encryption import decrypt, encrypt
 from conversations.models import User
 from conversations.services.auth import linked_identities
 
@@ -64,7 +64,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
 class SecondFactorAdapter(DefaultMFAAdapter):
     def encrypt(self, text: str) -> str:
-        return seal(text)
+        return encrypt(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return unseal(encrypted_text)
+        return decrypt(encrypted_text)

@@ -20,7 +20,7 @@ class Action(Enum):
 class Cause:
     code: str
     action: Action
-    words: Any
+    message: Any
     meta_codes: tuple[int, ...] = ()
     wait: float = 1  # Seconds before the first retry
     growth: float = 2  # Each further wait is this many times longer.
@@ -88,7 +88,7 @@ class Failure:
 
     def __str__(self) -> str:
         code = f" (Meta's error {self.meta_code})" if self.meta_code is not None else ""
-        return f"{self.cause.words} {self.detail}".strip() + code
+        return f"{self.cause.message} {self.detail}".strip() + code
 
 
 def classify(error: Any, *, secrets: tuple[str, ...], http_status: int | None = None) -> Failure:

@@ -81,7 +81,7 @@ def test_the_times_of_a_campaign_can_change(shop):
     api, path = Api(shop.key), f"/campaigns/{draft(shop, people(1)).id}"
 
     def day(n):
-        return clock.on_wire(today + timedelta(days=n))
+        return clock.utc_timestamp(today + timedelta(days=n))
 
     def times(action, status, **body):
         answer = api.post(f"{path}/{action}", status, **body)

@@ -91,7 +91,7 @@ def test_the_list_pages_and_filters(api, shop, time_machine, django_assert_num_q
             page = api.get("/notifications", limit=2, cursor=cursor)
         seen, cursor = seen + [item["id"] for item in page["notifications"]], page["next_cursor"]
     assert seen == listed(api, status="pending") == [reply, *ids]
-    between = clock.on_wire(noon + timedelta(seconds=30))
+    between = clock.utc_timestamp(noon + timedelta(seconds=30))
     assert listed(api, until=between) == ids
     for query in ({"since": between}, {"kind": "reply"}, {"conversation_id": conversation.id}):
         assert listed(api, **query) == [reply]

@@ -28,7 +28,7 @@ NOTIFICATION = {"to": ANA, "template": "seguimiento", "parameters": ["Ana"]}
 
 
 @pytest.fixture
-def sealed_off(world, monkeypatch):
+def only_the_sandbox(world, monkeypatch):
     """Python may reach the sandbox and nothing else, and requests leave the test's transaction open."""
     sandbox = ("127.0.0.1", urlsplit(world.meta.url).port)
     connect, resolve = socket.socket.connect, socket.getaddrinfo
@@ -52,7 +52,7 @@ def test_the_document_is_valid_and_made_without_guesses():
 
 
 @pytest.mark.once
-def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, things, sealed_off):
+def test_schemathesis_finds_no_fault_and_no_answer_off_the_schema(shop, world, things, only_the_sandbox):
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", get_wsgi_application())
     sound_bodies = {
         "notifications": NOTIFICATION,

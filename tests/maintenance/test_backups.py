@@ -25,7 +25,7 @@ def everything():
     return {
         table: list(model._base_manager.order_by("pk").values())
         for table, model in tables.models_by_table().items()
-        if table != "conversations_turn"
+        if table != "conversations_lock"
     }
 
 

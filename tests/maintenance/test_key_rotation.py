@@ -2,7 +2,7 @@ import pytest
 from cryptography.fernet import Fernet
 from django.core.management import CommandError
 
-from conversations.encryption import seal, unseal
+from conversations.encryption import decrypt, encrypt
 from conversations.maintenance.key_rotation import all_readable
 from conversations.models import EventEndpoint, MetaApp
 from tests.factories import UserFactory
@@ -14,7 +14,7 @@ from tests.support.commands import run
 def use_keys(settings):
     def restart_with(*keys):
         settings.ENCRYPTION_KEYS = keys
-        unseal.cache_clear()
+        decrypt.cache_clear()
 
     return restart_with
 
@@ -22,7 +22,9 @@ def use_keys(settings):
 def test_after_rotation_everything_works_without_the_old_key(world, shop, client, settings, use_keys):
     [old], new, user = settings.ENCRYPTION_KEYS, Fernet.generate_key(), UserFactory()
     secret, recovery_codes = turn_on_second_factor(client, user)
-    EventEndpoint.objects.create(tenant=shop.tenant, url="https://example.com", sealed_secret=seal("whsec_x"))
+    EventEndpoint.objects.create(
+        tenant=shop.tenant, url="https://example.com", encrypted_secret=encrypt("whsec_x")
+    )
     use_keys(new)
     assert not all_readable()
     use_keys(new, old)
@@ -38,7 +40,7 @@ def test_after_rotation_everything_works_without_the_old_key(world, shop, client
 
 def test_one_unreadable_secret_stops_the_whole_rotation(shop, settings, use_keys):
     stray = Fernet(Fernet.generate_key()).encrypt(b"x").decode()
-    EventEndpoint.objects.create(tenant=shop.tenant, url="https://example.com", sealed_secret=stray)
+    EventEndpoint.objects.create(tenant=shop.tenant, url="https://example.com", encrypted_secret=stray)
     before = list(MetaApp.objects.values())
     use_keys(Fernet.generate_key(), *settings.ENCRYPTION_KEYS)
     with pytest.raises(CommandError, match="Nothing was changed"):

@@ -18,7 +18,7 @@ from tests.support.world import ANA, incoming
 BETO, CARLA = "+593987654321", "+573200000107"
 
 
-def on_wire(seconds):
+def utc_timestamp(seconds):
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -40,8 +40,8 @@ def test_a_conversations_fields(agent, shop):
         "customer_name": "Ana Muñoz",
         "whatsapp_account_id": str(shop.account.id),
         "window_open": True,
-        "service_window_expires_at": on_wire(at + 24 * 3600),
-        "updated_at": on_wire(at),
+        "service_window_expires_at": utc_timestamp(at + 24 * 3600),
+        "updated_at": utc_timestamp(at),
         "status": "open",
         "handled_by": None,
         "awaiting_reply": True,
@@ -262,7 +262,7 @@ def test_a_historys_fields(agent, shop):
         "direction": "inbound",
         "message_type": "text",
         "payload": {"body": "Hola"},
-        "occurred_at": on_wire(at),
+        "occurred_at": utc_timestamp(at),
     }
     assert reply == {
         "id": queued,
@@ -275,7 +275,7 @@ def test_a_historys_fields(agent, shop):
     }
     assert page == {
         "window_open": True,
-        "service_window_expires_at": on_wire(at + 24 * 3600),
+        "service_window_expires_at": utc_timestamp(at + 24 * 3600),
         "updated_at": reply["occurred_at"],
         "next_cursor": None,
         "last_message_id": queued,

@@ -159,7 +159,7 @@ def test_a_dead_token_pauses_the_number_until_it_is_replaced(world, shop, other_
 
 def test_a_token_that_has_lost_its_number_pauses_it_and_keeps_the_queue(world, shop, other_shop):
     reply = shop.reply(shop.write())
-    WhatsAppAccount.objects.update(sealed_access_token=other_shop.account.sealed_access_token)
+    WhatsAppAccount.objects.update(encrypted_access_token=other_shop.account.encrypted_access_token)
     world.work()
     assert state(reply) == ("pending", "permission_missing")
     connecting.replace_token(WhatsAppAccount.objects.get(id=shop.account.id), shop.account.access_token)

@@ -29,7 +29,15 @@ from tests.upgrades.support import RELEASES, Fixture, blank_database
 # Stored values that change on purpose, as "table.column". A column that is gone needs no entry.
 CHANGED_COLUMNS = {
     "conversations_message.author",  # What a key did to a conversation is no longer credited to the AI.
-    "conversations_turn.counter",  # A restore numbers new events past those that readers have seen.
+    "conversations_lock.counter",  # A restore numbers new events past those that readers have seen.
+}
+# Tables and columns that have a new name.
+RENAMED = {
+    "conversations_turn": "conversations_lock",
+    "sealed_secret": "encrypted_secret",
+    "sealed_verify_token": "encrypted_verify_token",
+    "sealed_access_token": "encrypted_access_token",
+    "troubled_sends": "consecutive_errors",
 }
 # Tables whose rows a migration has moved elsewhere or deleted.
 CHANGED_TABLES = set()
@@ -104,7 +112,9 @@ def delivered(world):
 
 def test_every_stored_value_is_there(opened, db):
     models, changed = tables.models_by_table(), []
-    for table, rows in opened.rows_by_table().items():
+    for old_table, old_rows in opened.rows_by_table().items():
+        table = RENAMED.get(old_table, old_table)
+        rows = [{RENAMED.get(column, column): value for column, value in row.items()} for row in old_rows]
         assert rows, f"The fixture has no row in {table}."
         if table in CHANGED_TABLES:
             continue

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from conversations.encryption import UnreadableSecret
-from conversations.maintenance.key_rotation import reseal_all
+from conversations.maintenance.key_rotation import reencrypt_all
 from conversations.management import base
 
 
@@ -12,7 +12,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            count = reseal_all()
+            count = reencrypt_all()
         except UnreadableSecret as error:
             raise CommandError(f"{error} Nothing was changed.") from None
         self.stdout.write(f"{count} secrets now use the first key. Only older backups need the others.")

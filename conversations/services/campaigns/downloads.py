@@ -22,7 +22,7 @@ def results(actor: Actor, campaign: Campaign) -> exports.Export:
     return exports.export(actor, campaign.tenant, f"{campaign.name[:80]} results", _results_table(campaign))
 
 
-def mendable(campaign: Campaign) -> QuerySet[CampaignRow]:
+def fixable(campaign: Campaign) -> QuerySet[CampaignRow]:
     """Repeats and hidden rows are left out on purpose. Uploaded again, they would be sent."""
     return campaign.rows.filter(state=CampaignRow.State.INVALID, hidden=False)
 
@@ -31,14 +31,14 @@ def rejected_table(campaign: Campaign) -> Iterator[list[Any]]:
     """For mending and uploading again. Surplus cells stay beside those that they were split from."""
     width = len(campaign.headings) + _surplus(campaign)
     yield [*_padded(campaign.headings, width, SURPLUS_HEADING), _("Row"), _("Reason")]
-    for batch in rows.in_batches(mendable(campaign)):
+    for batch in rows.in_batches(fixable(campaign)):
         for row in batch:
             cells = row.cells if row.shifted else row.cells[: len(campaign.headings)]
             yield [*_padded(cells, width), row.number, row.reason]
 
 
 def _results_table(campaign: Campaign) -> Iterator[list[Any]]:
-    words, zone, width = progress.status_words(), ZoneInfo(campaign.tenant.time_zone), len(campaign.headings)
+    words, zone, width = progress.status_labels(), ZoneInfo(campaign.tenant.time_zone), len(campaign.headings)
     added = [_("Row"), _("Sent to"), _("Status"), _("Reason"), _("Queued at"), "notification_id"]
     yield [*campaign.headings, *added, *[SURPLUS_HEADING] * _surplus(campaign)]
     for batch in rows.in_batches(campaign.rows.all()):

@@ -110,7 +110,7 @@ def _store_rows(campaign: Campaign, table: tables.Table) -> None:
         for row in table.rows()
     )
     while batch := list(islice(found, rows.BATCH)):
-        verdicts = screen.judge(batch)
+        verdicts = screen.check(batch)
         with transaction() as changes:
             for row, verdict in zip(batch, verdicts, strict=True):
                 changes.set(changes.add(row), **verdict)
@@ -169,9 +169,9 @@ def _screen_again(campaign: Campaign) -> None:
 
     screen = Screen(campaign)
     for batch in rows.in_batches(campaign.rows.exclude(state__in=UNSENT)):
-        screen.note_sent(batch)
+        screen.record_sent(batch)
     for batch in rows.in_batches(campaign.rows.filter(state__in=UNSENT)):
-        verdicts = screen.judge(batch)
+        verdicts = screen.check(batch)
         with transaction() as changes:
             lock()
             for row, verdict in zip(batch, verdicts, strict=True):

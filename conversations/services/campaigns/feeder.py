@@ -9,10 +9,10 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from conversations import clock
-from conversations.db.changes import Changes, is_passing, retry_races, transaction
+from conversations.db.changes import Changes, is_transient, retry_races, transaction
 from conversations.models import Campaign, CampaignRow
 from conversations.services.campaigns import controls, daily_limit, queueing, rows
-from conversations.services.common.locks import take_turn
+from conversations.services.common.locks import try_lock
 from conversations.services.numbers import number_health
 from conversations.services.sending import campaign_returns
 
@@ -40,7 +40,7 @@ def feed_next_campaign() -> bool:
     try:
         return _look_at(campaign)
     except Exception as error:
-        if not is_passing(error):  # Else it would stay first in line, ahead of every tenant's.
+        if not is_transient(error):  # Else it would stay first in line, ahead of every tenant's.
             campaign.update(look_at=clock.now() + LOOK_AFTER_FAULT)
         raise
 
@@ -65,7 +65,7 @@ def _take_in_returned_rows(campaign_id: UUID) -> None:
 @retry_races
 def _look_at(due: QuerySet[Campaign]) -> bool:
     with transaction() as changes:
-        if take_turn("campaigns") is None:  # One at a time, since campaigns share the daily limit.
+        if try_lock("campaigns") is None:  # One at a time, since campaigns share the daily limit.
             return False
         campaign = (
             due.select_related("account", "template").select_for_update(of=("self",), no_key=True).first()

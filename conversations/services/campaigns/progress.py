@@ -62,7 +62,7 @@ class Waiting(NamedTuple):
     until: datetime | None = None
 
 
-def status_words() -> dict[str, str]:
+def status_labels() -> dict[str, str]:
     return {
         "waiting": _("Waiting"),
         "pending": _("Sending"),
@@ -109,7 +109,7 @@ def outcomes(campaign: Campaign, batch: Sequence[CampaignRow]) -> list[Outcome]:
     ids = [row.notification_id for row in batch if row.state == State.QUEUED]
     found = Notification.objects.filter(pk__in=ids).values_list("pk", "status", "error_code", "due_at")
     sent: dict[UUID | None, Outcome] = {
-        pk: Outcome(_message_status(status, code), str(CAUSES[code].words) if code else "", code, at, pk)
+        pk: Outcome(_message_status(status, code), str(CAUSES[code].message) if code else "", code, at, pk)
         for pk, status, code, at in found
     }
     reasons: dict[str, str] = {
@@ -138,7 +138,7 @@ def waiting(campaign: Campaign) -> Waiting | None:
     if is_started and campaign.look_at and campaign.look_at < now - WORKER_LATE_AFTER:
         return Waiting("worker", _("Nothing is being sent, because no worker is running. Tell an admin."))
     if code == Wait.TEMPLATE or (campaign.status == Status.SCHEDULED and not queueing.may_send(campaign)):
-        return Waiting(Wait.TEMPLATE.value, _template_trouble(campaign))
+        return Waiting(Wait.TEMPLATE.value, _template_problem(campaign))
     if code == Wait.THROUGHPUT:
         return Waiting(
             code, _("Sending as fast as the number may: %d messages a second.") % account.throughput
@@ -163,7 +163,7 @@ def _waiting_for_room(campaign: Campaign) -> Waiting:
     return Waiting(Wait.DAILY_LIMIT.value, words % (campaign.account.daily_limit or 0), until)
 
 
-def _template_trouble(campaign: Campaign) -> str:
+def _template_problem(campaign: Campaign) -> str:
     if not mapping.is_mapped(campaign):
         return _("Nothing can be sent until the columns are set again.")
     if campaign.template.status != campaign.template.APPROVED:
@@ -171,7 +171,7 @@ def _template_trouble(campaign: Campaign) -> str:
         return words % campaign.template.status
     if campaign.pause_cause:
         words = _("Paused, because Meta refused the template: “%s” Resume once that is mended.")
-        return words % CAUSES[campaign.pause_cause].words
+        return words % CAUSES[campaign.pause_cause].message
     return _("Paused while the template could not be sent. Resume to go on.")
 
 

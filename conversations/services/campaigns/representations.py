@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
-from conversations.clock import on_wire
+from conversations.clock import utc_timestamp
 from conversations.models import Campaign, CampaignRow
 from conversations.services.campaigns import daily_limit, lookup, mapping, progress, rows
 from conversations.services.common import representations
@@ -44,10 +44,10 @@ def summary_json(campaign: Campaign) -> CampaignSummaryJson:
         "template": campaign.template.name,
         "language": campaign.template.language,
         "recipient_count": campaign.recipient_count,
-        "created_at": on_wire(campaign.created_at),
-        "starts_at": on_wire(campaign.starts_at),
-        "not_after": on_wire(campaign.deadline),
-        "finished_at": on_wire(campaign.finished_at),
+        "created_at": utc_timestamp(campaign.created_at),
+        "starts_at": utc_timestamp(campaign.starts_at),
+        "not_after": utc_timestamp(campaign.deadline),
+        "finished_at": utc_timestamp(campaign.finished_at),
     }
 
 
@@ -143,7 +143,7 @@ def campaign_json(campaign: Campaign) -> CampaignJson:
 
 
 def _with_time(wait: progress.Waiting | daily_limit.Forecast | None) -> Any:
-    return wait and {**wait._asdict(), "until": on_wire(wait.until)}
+    return wait and {**wait._asdict(), "until": utc_timestamp(wait.until)}
 
 
 def _mapping_json(campaign: Campaign) -> Json | None:

@@ -41,20 +41,20 @@ class Screen:
             if isinstance(part, int)
         ]
 
-    def note_sent(self, rows: Iterable[CampaignRow]) -> None:
+    def record_sent(self, rows: Iterable[CampaignRow]) -> None:
         """Records rows that were already sent, so that their duplicates are found."""
         for row in rows:
             values = values_of(row.cells, self._campaign.sources)
             self._first_rows.setdefault(_fingerprint(row.phone_key, values), row.number)
 
-    def judge(self, rows: Sequence[CampaignRow]) -> list[dict[str, Any]]:
+    def check(self, rows: Sequence[CampaignRow]) -> list[dict[str, Any]]:
         """Returns the state, reason, phone and fingerprint to store for each row."""
         verdicts = [self._verdict(row) for row in rows]
         passed = [verdict for verdict in verdicts if verdict["state"] == State.WAITING]
         opted_out = consent.opted_out_phones(self._campaign.tenant_id, [v["phone_key"] for v in passed])
         for verdict in passed:
             if verdict["phone_key"] in opted_out:
-                verdict.update(state=State.OPTED_OUT, reason=str(CAUSES["opted_out"].words))
+                verdict.update(state=State.OPTED_OUT, reason=str(CAUSES["opted_out"].message))
             elif verdict["fingerprint"] in self._recent:
                 verdict.update(
                     state=State.RECENT, reason=_("Another campaign has this message for this phone.")

@@ -12,7 +12,7 @@ from uuid import UUID
 from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
 
-from conversations.clock import on_wire
+from conversations.clock import utc_timestamp
 from conversations.models import Notification, WhatsAppAccount
 from conversations.models.notifications import Kind, Status
 from conversations.services.common import window
@@ -44,8 +44,8 @@ class WindowJson(TypedDict):
 def window_json(conversation: Any, now: datetime) -> WindowJson:
     return {
         "window_open": window.is_open(conversation, now),
-        "service_window_expires_at": on_wire(window.closes_at(conversation)),
-        "updated_at": on_wire(conversation.updated_at),
+        "service_window_expires_at": utc_timestamp(window.closes_at(conversation)),
+        "updated_at": utc_timestamp(conversation.updated_at),
     }
 
 
@@ -70,7 +70,7 @@ def conversation_json(conversation: Any, now: datetime) -> ConversationJson:
         "status": "resolved" if conversation.resolved_at else "open",
         "handled_by": handled_by(conversation, now),
         "awaiting_reply": conversation.awaiting_since is not None,
-        "scheduled_reply_at": on_wire(conversation.scheduled_reply_at),
+        "scheduled_reply_at": utc_timestamp(conversation.scheduled_reply_at),
     }
 
 
@@ -85,7 +85,7 @@ def error_json(source: Any) -> SendErrorJson | None:
     """`source` is a notification, an attempt, or a row with their error columns."""
     if not source.error_code:
         return None
-    error: SendErrorJson = {"code": source.error_code, "message": str(CAUSES[source.error_code].words)}
+    error: SendErrorJson = {"code": source.error_code, "message": str(CAUSES[source.error_code].message)}
     if source.error_meta_code is not None:
         error["meta_code"] = source.error_meta_code
     if source.error_detail:
@@ -113,7 +113,7 @@ def message_json(message: Any, conversation_id: UUID, quoted_id: UUID | None = N
         "direction": message.direction,
         "message_type": message.message_type,
         "payload": message.payload,
-        "occurred_at": on_wire(message.occurred_at),
+        "occurred_at": utc_timestamp(message.occurred_at),
     }
     if message.media_id:
         path = f"/api/v1/whatsapp-conversations/{conversation_id}/messages/{message.id}/media"
@@ -161,9 +161,9 @@ def notification_json(notification: Notification) -> NotificationJson:
         "error": error_json(notification),
         "fallback_used": notification.fallback_used,
         "attempt_count": notification.attempt_count,
-        "created_at": on_wire(notification.created_at),
-        "due_at": on_wire(notification.due_at),
-        "expires_at": on_wire(notification.expires_at),
+        "created_at": utc_timestamp(notification.created_at),
+        "due_at": utc_timestamp(notification.due_at),
+        "expires_at": utc_timestamp(notification.expires_at),
     }
 
 
@@ -193,12 +193,12 @@ def account_json(account: WhatsAppAccount) -> AccountJson:
         "display_phone_number": account.display_phone_number,
         "verified_name": account.verified_name,
         "status": "paused" if account.paused_at else "active",
-        "paused_at": on_wire(account.paused_at),
-        "error": {"code": cause.code, "message": str(cause.words)} if cause else None,
+        "paused_at": utc_timestamp(account.paused_at),
+        "error": {"code": cause.code, "message": str(cause.message)} if cause else None,
         "quality_rating": account.quality_rating,
         "throughput": account.throughput,
         "daily_limit": account.daily_limit,
         "notice": account.notice,
-        "last_webhook_at": on_wire(account.last_webhook_at),
-        "templates_synced_at": on_wire(account.templates_synced_at),
+        "last_webhook_at": utc_timestamp(account.last_webhook_at),
+        "templates_synced_at": utc_timestamp(account.templates_synced_at),
     }

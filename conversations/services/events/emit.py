@@ -11,7 +11,7 @@ from conversations.db.changes import Changes, transaction
 from conversations.db.prepared import Prepared, Slot
 from conversations.models import Conversation, Event, EventDelivery, EventEndpoint, MergedConversation
 from conversations.queues import Queue
-from conversations.services.common.locks import take_turn
+from conversations.services.common.locks import try_lock
 from conversations.services.common.representations import Json
 
 NUMBERING_BATCH = 2000
@@ -61,13 +61,13 @@ def number_events() -> bool:
     if not _unnumbered.tuples(1):
         return False
     with transaction() as changes:
-        turn = take_turn("events")
-        if turn is None:
+        lock = try_lock("events")
+        if lock is None:
             return False
         events = _unnumbered.objects(NUMBERING_BATCH)
-        for sequence, event in enumerate(events, start=turn.counter + 1):
+        for sequence, event in enumerate(events, start=lock.counter + 1):
             changes.set(event, sequence=sequence)
-        changes.set(turn, counter=turn.counter + len(events))
+        changes.set(lock, counter=lock.counter + len(events))
         _queue_deliveries(changes, [event for event in events if event.type != Event.CHANGED])
     return len(events) == NUMBERING_BATCH
 

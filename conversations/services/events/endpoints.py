@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import transaction
-from conversations.encryption import seal
+from conversations.encryption import encrypt
 from conversations.models import Event, EventDelivery, EventEndpoint
 from conversations.services.common import audit, cursors
 from conversations.services.common.actors import Actor
@@ -62,7 +62,7 @@ def register_endpoint(
             url=url,
             types=sorted(set(types)),
             description=description,
-            sealed_secret=seal("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()),
+            encrypted_secret=encrypt("whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()),
         )
         _record(audit.Action.ADDED, actor, endpoint)
     return endpoint

@@ -4,7 +4,7 @@ from typing import Annotated, Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from conversations.clock import on_wire
+from conversations.clock import utc_timestamp
 from conversations.models import Event, EventDelivery, EventEndpoint
 from conversations.services.common.representations import (
     AccountJson,
@@ -45,7 +45,7 @@ def event_json(event: Any) -> EventJson:
     return {
         "id": str(event.id),
         "type": event.type,
-        "timestamp": on_wire(event.created_at),
+        "timestamp": utc_timestamp(event.created_at),
         "data": event.data,
     }
 
@@ -66,8 +66,8 @@ def endpoint_json(endpoint: EventEndpoint) -> EndpointJson:
         "url": endpoint.url,
         "description": endpoint.description,
         "types": endpoint.types,
-        "created_at": on_wire(endpoint.created_at),
-        "failing_since": on_wire(endpoint.failing_since),
+        "created_at": utc_timestamp(endpoint.created_at),
+        "failing_since": utc_timestamp(endpoint.failing_since),
         "last_error": endpoint.last_error or None,
     }
 
@@ -88,7 +88,7 @@ def delivery_json(delivery: EventDelivery) -> DeliveryJson:
         "type": delivery.event.type,
         "status": delivery.status,
         "attempt_count": delivery.attempt_count,
-        "last_attempt_at": on_wire(delivery.last_attempt_at),
-        "next_attempt_at": on_wire(delivery.due_at),
+        "last_attempt_at": utc_timestamp(delivery.last_attempt_at),
+        "next_attempt_at": utc_timestamp(delivery.due_at),
         "last_error": delivery.last_error or None,
     }

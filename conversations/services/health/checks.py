@@ -14,7 +14,7 @@ from conversations import clock
 from conversations.encryption import UnreadableSecret
 from conversations.models import StoredWebhook, Template, WhatsAppAccount
 from conversations.services.health import heartbeat
-from conversations.services.numbers.alerts import pause_words
+from conversations.services.numbers.alerts import pause_message
 from conversations.whatsapp.client import CloudApi, MetaError
 
 NO_WEBHOOK_WARNING_AFTER = timedelta(days=7)
@@ -183,7 +183,7 @@ def _webhook(account: WhatsAppAccount) -> Verdict:
 
 def _sending(account: WhatsAppAccount) -> Verdict:
     if account.paused_at:
-        return "problem", _("Paused for %s.") % _time_since(account.paused_at), pause_words(account)
+        return "problem", _("Paused for %s.") % _time_since(account.paused_at), pause_message(account)
     return "ok", _("Not paused.")
 
 

@@ -166,7 +166,7 @@ class Inbox:
         return _counts_query(self._filters).rows(**self._values)[0]._asdict()
 
 
-def standing(conversation: Conversation, now: datetime) -> str:
+def inbox_status(conversation: Conversation, now: datetime) -> str:
     """One word for where a conversation stands: resolved, a reason to need a person, human, ai or open."""
     if conversation.resolved_at:
         return "resolved"

@@ -13,9 +13,9 @@ from conversations.whatsapp.errors import CAUSES
 logger = logging.getLogger(__name__)
 
 
-def pause_words(account: WhatsAppAccount) -> str:
+def pause_message(account: WhatsAppAccount) -> str:
     cause = CAUSES.get(account.pause_reason)
-    return str(cause.words) if cause else account.pause_reason
+    return str(cause.message) if cause else account.pause_reason
 
 
 def report_pause(account: WhatsAppAccount) -> None:
@@ -23,7 +23,7 @@ def report_pause(account: WhatsAppAccount) -> None:
         return [
             _("Sending is paused for %(number)s (%(tenant)s)")
             % {"number": account, "tenant": account.tenant},
-            pause_words(account),
+            pause_message(account),
             _("Customers' messages still arrive. Ours are kept for 24 hours, and go once this is mended."),
             f"{settings.PUBLIC_URL}/admin/conversations/whatsappaccount/{account.id}/change/",
         ]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from conversations import clock
 from conversations.db.changes import Changes, transaction
-from conversations.encryption import UnreadableSecret, seal
+from conversations.encryption import UnreadableSecret, encrypt
 from conversations.models import MetaApp, SendingLease, Tenant, WhatsAppAccount
 from conversations.models.accounts import MAX_THROUGHPUT
 from conversations.services.common.phones import country_of, is_country
@@ -58,7 +58,7 @@ def connect_number(
             **({"throughput": throughput} if throughput else {}),
             "app": _app_with_secret(app_secret, verify_token),
             "waba_id": waba_id,
-            "sealed_access_token": seal(access_token),
+            "encrypted_access_token": encrypt(access_token),
         }
         account, _created = WhatsAppAccount.objects.update_or_create(
             phone_number_id=phone_number_id, tenant=tenant, defaults=values
@@ -78,7 +78,7 @@ def replace_token(account: WhatsAppAccount, access_token: str) -> None:
     """Check a new token with Meta, store it, and let the queue go."""
     details = _check_with_meta(access_token, account.phone_number_id, account.waba_id)
     with transaction() as changes:
-        changes.set(account, sealed_access_token=seal(access_token), **details)
+        changes.set(account, encrypted_access_token=encrypt(access_token), **details)
         number_health.resume(changes, account)
 
 
@@ -145,7 +145,7 @@ def find_app(app_secret: str) -> MetaApp | None:
 
 
 def _app_with_secret(app_secret: str, verify_token: str) -> MetaApp:
-    app = find_app(app_secret) or MetaApp(sealed_secret=seal(app_secret))
-    app.sealed_verify_token = seal(verify_token)
+    app = find_app(app_secret) or MetaApp(encrypted_secret=encrypt(app_secret))
+    app.encrypted_verify_token = encrypt(verify_token)
     app.save()
     return app

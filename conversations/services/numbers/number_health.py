@@ -10,7 +10,7 @@ from conversations.services.common import representations
 from conversations.services.events.emit import emit
 from conversations.whatsapp.errors import Failure
 
-TROUBLE_BEFORE_PROBING = 5
+ERRORS_BEFORE_PROBING = 5
 PAUSED_PROBE_EVERY = timedelta(minutes=5)
 # The longest wait between probes. One that may be lost is spent more sparingly.
 MAX_PROBE_WAIT = {"no_answer": 30, "meta_unavailable": 10, "meta_failed": 5, "no_connection": 5}
@@ -44,7 +44,7 @@ def resume(changes: Changes, account: WhatsAppAccount) -> None:
         "pause_alert_due_at": None,
     }
     WhatsAppAccount.objects.filter(id=account.id).update(**values)  # Also over a pause that we have not read
-    changes.set(account, **values, troubled_sends=0)
+    changes.set(account, **values, consecutive_errors=0)
     emit(changes, Event.CHANGED, account.tenant_id, None)
     changes.wake(Queue.SENDING)
 
@@ -55,7 +55,7 @@ def resume_number(account: WhatsAppAccount) -> None:
 
 
 def is_in_outage(account: WhatsAppAccount) -> bool:
-    return account.troubled_sends >= TROUBLE_BEFORE_PROBING
+    return account.consecutive_errors >= ERRORS_BEFORE_PROBING
 
 
 def slow_down(changes: Changes, account: WhatsAppAccount, seconds: float) -> None:
@@ -69,10 +69,10 @@ def note_success(changes: Changes, account: WhatsAppAccount, attempt: Attempt, *
             by_receipt or account.pause_reason not in _REPORTED_BY_RECEIPT
         ):
             resume(changes, account)
-    elif account.troubled_sends and attempt.status in ("pending", "unknown"):
+    elif account.consecutive_errors and attempt.status in ("pending", "unknown"):
         if is_in_outage(account):
             changes.set(account, wait_until=None)
-        changes.set(account, troubled_sends=0)
+        changes.set(account, consecutive_errors=0)
 
 
 def is_about_the_message(account: WhatsAppAccount, attempt: Attempt) -> bool:
@@ -96,10 +96,10 @@ def is_about_the_message(account: WhatsAppAccount, attempt: Attempt) -> bool:
 def note_failed_call(changes: Changes, account: WhatsAppAccount, attempt: Attempt, failure: Failure) -> None:
     longest = MAX_PROBE_WAIT.get(failure.cause.code)
     if longest is None:
-        changes.set(account, troubled_sends=0)  # A clear refusal: Meta is up.
+        changes.set(account, consecutive_errors=0)  # A clear refusal: Meta is up.
         return
     if is_in_outage(account) and account.wait_until and attempt.started_at < account.wait_until:
         return  # It was already in flight when the outage showed.
-    changes.set(account, troubled_sends=account.troubled_sends + 1)
-    if (probes := account.troubled_sends - TROUBLE_BEFORE_PROBING) >= 0:
+    changes.set(account, consecutive_errors=account.consecutive_errors + 1)
+    if (probes := account.consecutive_errors - ERRORS_BEFORE_PROBING) >= 0:
         slow_down(changes, account, min(2 ** min(probes, 10), longest))

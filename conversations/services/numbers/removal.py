@@ -19,7 +19,7 @@ from conversations.models import (
 )
 from conversations.queues import Queue
 from conversations.services.common import audit
-from conversations.services.common.locks import wait_for_turn
+from conversations.services.common.locks import wait_for_lock
 from conversations.services.common.refusals import Refusal
 from conversations.services.events.emit import events_about, redraw_panels
 from conversations.services.threads import access
@@ -75,7 +75,7 @@ def _delete_conversations(ids: list[UUID]) -> None:
 def _delete_number(account: WhatsAppAccount, by: User | None) -> None:
     with transaction() as changes:
         # These locks keep webhooks and the dispatcher away from the number.
-        wait_for_turn("webhooks")
+        wait_for_lock("webhooks")
         list(SendingLease.objects.select_for_update().filter(account=account))
         _delete_conversations(list(conversations_of(account).values_list("id", flat=True)))
         _discard_files(changes, account)

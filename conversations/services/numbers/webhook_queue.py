@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from conversations.db.bulk import write_rows
-from conversations.db.changes import transaction, writers_turn
+from conversations.db.changes import sqlite_write_lock, transaction
 from conversations.models import StoredWebhook, UnappliedWebhook
 from conversations.queues import Queue, wake
 from conversations.whatsapp.webhooks import holds_only_receipts
@@ -11,7 +11,7 @@ from conversations.whatsapp.webhooks import holds_only_receipts
 
 def store_webhook(app_id: UUID, body: bytes) -> None:
     row = StoredWebhook(app_id=app_id, body=body, size=len(body), only_receipts=holds_only_receipts(body))
-    with writers_turn():
+    with sqlite_write_lock():
         write_rows([[row]])
     wake(Queue.WEBHOOKS)
 

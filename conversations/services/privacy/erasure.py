@@ -19,7 +19,7 @@ from conversations.models import (
     User,
 )
 from conversations.services.common import audit
-from conversations.services.common.locks import wait_for_turn
+from conversations.services.common.locks import wait_for_lock
 from conversations.services.common.representations import Json
 from conversations.services.events.emit import emit
 from conversations.services.media.deletion import discard_unused
@@ -35,7 +35,7 @@ def erase(person: Person, *, by: User | None, forget_opt_out: bool = False) -> N
     """An opt-out stays by default, or the next campaign would reach them again."""
     with transaction() as changes:
         # These locks are taken in the same order as workers take them, to avoid a deadlock.
-        wait_for_turn("webhooks")
+        wait_for_lock("webhooks")
         campaigns = Campaign.objects.filter(id__in=person.campaign_rows().values("campaign"))
         list(campaigns.select_for_update(no_key=True).order_by("id").values_list("id"))
         person = person_search.find(

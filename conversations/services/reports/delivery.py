@@ -37,7 +37,7 @@ def delivery(period: Period) -> list[Table]:
             Column("code", _("Code"), "text"),
             Column("count", _("Messages"), charted=True),
         ],
-        [[str(CAUSES[code].words), code, count] for code, count in causes.most_common()],
+        [[str(CAUSES[code].message), code, count] for code, count in causes.most_common()],
     )
     templates = [Column("name", _("Template"), "text"), *_rate_columns()]
     campaigns = [Column("name", _("Campaign"), "text"), *_rate_columns(), *names.campaign_columns()]

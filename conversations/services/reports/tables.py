@@ -46,7 +46,7 @@ class Table:
         keys = [column.key for column in self.columns]
 
         def named(row: list[Any]) -> Json:
-            return dict(zip(keys, map(_on_wire, row), strict=True))
+            return dict(zip(keys, map(_json_value, row), strict=True))
 
         table: TableJson = {"name": self.name, "rows": [named(row) for row in self.rows]}
         if self.total:
@@ -59,5 +59,5 @@ def largest_first(rows: list[list[Any]]) -> list[list[Any]]:
     return sorted(rows, key=lambda row: (-row[1], list(map(str, row))))
 
 
-def _on_wire(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     return f"{value:f}" if isinstance(value, Decimal) else value

@@ -103,7 +103,7 @@ def _attempt_json(attempt: Attempt) -> AttemptJson:
     return {
         "id": str(attempt.id),
         "status": attempt.status,
-        "started_at": clock.on_wire(attempt.started_at),
+        "started_at": clock.utc_timestamp(attempt.started_at),
         "wamid": attempt.wamid,
         "error": error_json(attempt),
     }

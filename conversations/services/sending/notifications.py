@@ -91,7 +91,7 @@ def queue_many(
         if isinstance(item, Refusal):
             raise item
         if checked and (code := template_obstacle(item.template, customer_of(item), consents)):
-            raise Refusal(code, str(CAUSES[code].words), field="to")
+            raise Refusal(code, str(CAUSES[code].message), field="to")
         content, media_file_id = known_media.attach(item.content)
         conversation = directory.for_phone(item.account, item.phone)
         times: dict[str, Any] = {"send_at": request.send_at, "expires_at": request.expires_at}

@@ -131,7 +131,7 @@ def fallback_content(
     if will_be_used or template.category != Template.MARKETING:
         customer = conversation.customer
         if code := template_obstacle(template, customer, consent.Consents([customer])):
-            raise Refusal(code, str(CAUSES[code].words), field=field)
+            raise Refusal(code, str(CAUSES[code].message), field=field)
     return attach_media(conversation.tenant_id, content)[0]
 
 

@@ -233,7 +233,7 @@ def resolve(changes: Changes, conversation: Conversation, by: Actor | None, *, s
             conversation,
             "resolve",
             by=by,
-            opened_at=clock.on_wire(conversation.opened_at),
+            opened_at=clock.utc_timestamp(conversation.opened_at),
             handled_by=handled_by(conversation, clock.now()),
             taken_over=conversation.is_taken_over,
             dismissed=[str(pk) for pk in failure_ids],

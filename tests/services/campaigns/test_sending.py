@@ -163,7 +163,7 @@ def test_campaigns_and_notifications_share_the_daily_limit(world, shop):
     assert progress(first) == {"read": 3}
     waiting = shown(second)["waiting_for"]
     assert waiting["code"] == "daily_limit"
-    assert waiting["until"] > clock.on_wire(clock.now() + timedelta(hours=23))
+    assert waiting["until"] > clock.utc_timestamp(clock.now() + timedelta(hours=23))
     with time_machine.travel(clock.now() + timedelta(hours=25)):
         feed()
     assert progress(second) == {"read": 1, "pending": 2}

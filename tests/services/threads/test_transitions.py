@@ -180,7 +180,7 @@ def test_a_scheduled_reply_changes_nothing_until_it_is_due(world, api, shop, des
     shop.write("¿Y el precio?")
     reply = staff_reply(desk, conversation, send_at=in_an_hour())
     assert state(api, conversation) == ("open", "ai", True)
-    assert shop.tool("get_conversation", id=conversation.id)["scheduled_reply_at"] == clock.on_wire(
+    assert shop.tool("get_conversation", id=conversation.id)["scheduled_reply_at"] == clock.utc_timestamp(
         reply.due_at
     )
 
