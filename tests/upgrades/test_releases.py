@@ -30,6 +30,7 @@ from tests.upgrades.support import RELEASES, Fixture, blank_database
 CHANGED_COLUMNS = {
     "conversations_message.author",  # What a key did to a conversation is no longer credited to the AI.
     "conversations_lock.counter",  # A restore numbers new events past those that readers have seen.
+    "django_content_type.model",  # It follows a model's new name.
 }
 # Tables and columns that have a new name.
 RENAMED = {

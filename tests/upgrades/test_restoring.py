@@ -15,11 +15,12 @@ from conversations.maintenance import versions
 from conversations.models import Tenant
 from summit_notify import schema
 from tests.support.commands import copy_zip, run
-from tests.upgrades.support import RELEASES, blank_database
+from tests.upgrades.support import RELEASES, Fixture, blank_database
 
 pytestmark = pytest.mark.once
 
-BACKUP = RELEASES / "0.1.0-sqlite/backup.zip"
+FIXTURE = Fixture(RELEASES / "0.1.0-sqlite")
+BACKUP = FIXTURE.backup
 MIGRATION = """
 from django.db import migrations, models
 
@@ -66,7 +67,8 @@ def query(sql):
         return cursor.fetchall()
 
 
-def test_a_restore_is_migrated_whole_or_changes_nothing(later_release, tmp_path):
+def test_a_restore_is_migrated_whole_or_changes_nothing(later_release, tmp_path, time_machine):
+    time_machine.move_to(FIXTURE.made_at)  # What counts as possibly sent depends on the time.
     tenants = "tables/conversations_tenant.jsonl"
     with ZipFile(BACKUP) as archive:
         unlucky = archive.read(tenants).replace(b'"tienda","tienda"', b'"tienda","unlucky"')
@@ -81,6 +83,7 @@ def test_a_restore_is_migrated_whole_or_changes_nothing(later_release, tmp_path)
         assert MigrationRecorder(connection).applied_migrations().keys() == applied
 
     said = run("restore", BACKUP)
-    assert "marked unknown: 4" in said and "paused: " in said
+    assert "marked unknown: 4" in said
+    assert "paused: " in said
     assert query("SELECT caption FROM conversations_label ORDER BY 1") == [("added",), ("vip",)]
     assert schema.is_current()
